@@ -1,0 +1,1 @@
+"""A benchmark harness for LLMs as learners and optimizers."""

@@ -1,0 +1,105 @@
+"""What is said to a model and what comes back, in terms that no provider owns."""
+
+from typing import Any, Literal, Self
+
+from msgspec import Struct, structs
+
+from vmlbench.hashing import digest
+
+Capability = Literal["text", "images", "tools", "prompt_logprobs"]
+Finish = Literal["stop", "tool_calls", "length", "refusal"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """Defaults are left out of the JSON, so a new field changes no stored digest."""
+
+
+class Image(Record, frozen=True):
+    png: bytes
+
+
+class Tool(Record, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]  # A JSON schema.
+
+
+class ToolCall(Record, frozen=True):
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, so possibly invalid.
+
+
+class Message(Record, frozen=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    parts: tuple[str | Image, ...]
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    native: Any = None  # See `Reply.native`.
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def images(self) -> list[Image]:
+        return [part for part in self.parts if isinstance(part, Image)]
+
+
+def user(*parts: str | Image) -> Message:
+    return Message("user", parts)
+
+
+class Hints(Record, frozen=True):
+    """Advice on scheduling and caching. It never changes a reply."""
+
+    rounds_left: int = 0  # Serial calls that wait for this one. Higher goes first.
+    shared_parts: int = 0  # Leading parts of the first message that many calls repeat.
+
+
+class Request(Record, frozen=True):
+    messages: tuple[Message, ...]
+    max_tokens: int  # For the visible reply. A backend adds room for hidden reasoning.
+    temperature: float = 0.0
+    seed: int = 0
+    prefill: str = ""  # The reply is started with this text, where the model allows it.
+    stop: tuple[str, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    # Generate nothing; set `Reply.logprob` for the last message, which is the assistant's.
+    score: bool = False
+    hints: Hints = Hints()
+
+    @property
+    def digest(self) -> str:
+        return digest(structs.replace(self, hints=Hints()))
+
+
+class Usage(Record, frozen=True):
+    input: int = 0  # All prompt tokens, those read from or written to a cache included.
+    output: int = 0  # All generated tokens, reasoning included.
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(structs.astuple(self), structs.astuple(other), strict=True)
+        return type(self)(*(mine + theirs for mine, theirs in pairs))
+
+
+class Reply(Record, frozen=True):
+    text: str  # The whole visible reply, its prefill included.
+    finish: Finish = "stop"
+    usage: Usage = Usage()
+    cost: float | None = None  # In US dollars; None where the price is unknown.
+    version: str = ""  # The model's version, as the service reports it.
+    reasoning: str = ""
+    refusal: str = ""  # The category or text of a refusal.
+    tool_calls: tuple[ToolCall, ...] = ()
+    logprob: float | None = None
+    left_out: tuple[str, ...] = ()  # Settings of the request that the model doesn't take.
+    native: Any = None  # JSON that the provider wants back unchanged, such as thinking blocks.
+
+    @property
+    def message(self) -> Message:
+        """The reply as a turn of the conversation."""
+        return Message("assistant", (self.text,), self.tool_calls, native=self.native)

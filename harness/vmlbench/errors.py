@@ -1,0 +1,53 @@
+"""The failures that users are meant to read. Each message names a cause and a remedy."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class VmlbenchError(Exception):
+    """An expected failure, shown as one line with no traceback."""
+
+
+class UsageError(VmlbenchError):
+    """Bad input, found before anything is spent."""
+
+
+class StoreError(VmlbenchError):
+    """A results folder can't be read or written."""
+
+
+class ServiceError(VmlbenchError):
+    """A call failed through no fault of the model. Its run stays incomplete."""
+
+
+class TransientError(ServiceError):
+    """A failure that may pass if the call is made again."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None, busy: bool = False):
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.busy = busy  # The service asks for fewer calls at a time.
+
+
+class ModelUnavailableError(ServiceError):
+    """No call to this model can succeed: a bad key, an unknown name, an empty balance."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> UsageError:
+    """Return the error for a misspelt name, with the nearest valid one."""
+    nearest = get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint}")
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Answer a failed import with the command that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"{error.name} is not installed. In the vmlbench checkout, run: "
+            f'pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""The tasks, prompts, suites and published numbers of the papers."""
