@@ -1,0 +1,65 @@
+"""The bridge between the event loop and the thread that runs the model."""
+
+import asyncio
+from functools import cached_property
+from importlib.util import find_spec
+
+from vmlbench.backends.base import Backend, Profile
+from vmlbench.backends.embedded.checkpoint import Checkpoint, locate
+from vmlbench.backends.embedded.options import Options
+from vmlbench.backends.embedded.worker import Worker
+from vmlbench.backends.model import Model
+from vmlbench.chat import Capability, Reply, Request
+from vmlbench.errors import UsageError, needs_extra
+
+
+class EmbeddedBackend(Backend):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self._worker: Worker | None = None
+
+    def profile(self) -> Profile:
+        capabilities: set[Capability] = {"text", "prompt_logprobs"}
+        if self._checkpoint.has_vision:
+            capabilities.add("images")
+        return Profile(
+            capabilities=frozenset(capabilities),
+            revision=self._checkpoint.revision,
+            context_tokens=self._checkpoint.context_tokens,
+            in_process=True,
+        )
+
+    async def complete(self, request: Request) -> Reply:
+        if self._worker is None:
+            self._worker = Worker(self._checkpoint, self._options)
+        return await asyncio.wrap_future(self._worker.submit(request))
+
+    async def close(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker:
+            await asyncio.to_thread(worker.stop)
+
+    @cached_property
+    def _options(self) -> Options:
+        return Options.read(self.model.options)
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        if self.model.url:
+            raise UsageError(
+                "An hf: model runs in this process and takes no URL. For a server, use "
+                "openai:NAME@URL; for a revision, the model's option `revision`."
+            )
+        _require("local", "torch", "transformers")
+        checkpoint = locate(self.model.name, self._options.revision)
+        if checkpoint.has_vision:
+            _require("vision", "PIL", "torchvision")
+        return checkpoint
+
+
+def _require(extra: str, *modules: str) -> None:
+    """Check that modules are installed without importing them."""
+    with needs_extra(extra):
+        for module in modules:
+            if find_spec(module) is None:
+                raise ModuleNotFoundError(name=module)

@@ -1,0 +1,46 @@
+"""Put a model on the best device, in a dtype that is fast there, under the engine that suits it."""
+
+import torch
+import transformers
+
+from vmlbench.backends.embedded.batching import BatchingEngine, can_batch
+from vmlbench.backends.embedded.checkpoint import Checkpoint
+from vmlbench.backends.embedded.engine import Engine
+from vmlbench.backends.embedded.kernels import has_fast_bfloat16
+from vmlbench.backends.embedded.options import Options
+from vmlbench.backends.embedded.prompts import Codec
+from vmlbench.errors import ModelUnavailableError
+
+CACHE_BYTES = 4e9  # Where the cache shares the machine's memory.
+
+
+def load(checkpoint: Checkpoint, options: Options) -> Engine:
+    transformers.logging.disable_progress_bar()
+    device = _best_device() if options.device == "auto" else torch.device(options.device)
+    dtype = _fast_dtype(device) if options.dtype == "auto" else options.dtype
+    codec = Codec(transformers.AutoTokenizer.from_pretrained(checkpoint.folder))
+    model = transformers.AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=dtype)
+    model.to(device)
+    version = f"{checkpoint.revision} {dtype}"
+    if not can_batch(model.config):
+        raise ModelUnavailableError("This architecture is not supported.")
+    cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(device)
+    return BatchingEngine(model, codec, version, cache_bytes)
+
+
+def _best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def _fast_dtype(device: torch.device) -> str:
+    if device.type == "cuda":
+        return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float16"
+    if device.type == "mps":
+        return "bfloat16"
+    return "bfloat16" if has_fast_bfloat16() else "float32"
+
+
+def _cache_bytes(device: torch.device) -> float:
+    return torch.cuda.mem_get_info(device)[0] / 3 if device.type == "cuda" else CACHE_BYTES
