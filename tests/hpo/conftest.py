@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("VMLBENCH_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
