@@ -1,1 +1,8 @@
 """Ways of calling a model."""
+
+from vmlbench.backends.base import BackendKind
+
+COMPONENTS = (
+    BackendKind("hf", "vmlbench.backends.embedded:EmbeddedBackend"),
+    BackendKind("openai", "vmlbench.backends.openai:OpenAIBackend"),
+)

@@ -1,10 +1,18 @@
 """The contract between the runner and a way of calling a model."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from vmlbench.backends.model import Model
-from vmlbench.chat import Capability, Reply, Request
+from vmlbench.errors import ServiceError
+
+if TYPE_CHECKING:
+    from vmlbench.backends.model import Model
+    from vmlbench.backends.prices import Price
+    from vmlbench.chat import Capability, Reply, Request
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,16 @@ class Profile:
     max_images: int | None = None
     context_tokens: int | None = None
     in_process: bool = False  # It is free and batches for itself, so no limiter holds it back.
+    reasons: bool = False  # It is known to spend hidden tokens before it answers.
+    endpoint: str = ""  # Models with the same endpoint share one limiter.
+
+
+class CapabilityError(ServiceError):
+    """The model turns out to lack a capability, so the runs that need it are skipped."""
+
+    def __init__(self, message: str, capability: Capability = "text") -> None:
+        super().__init__(message)
+        self.capability = capability
 
 
 class Backend(ABC):
@@ -30,7 +48,27 @@ class Backend(ABC):
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
-        """Make one attempt at a call, or raise a `ServiceError`. The runner does the retrying."""
+        """Make one attempt at a call, or raise a `ServiceError`. The gateway does the retrying."""
+
+    def list_price(self) -> Price | None:
+        """Return what the provider is known to charge."""
+        return None
+
+    def most_output(self, request: Request) -> int:
+        """Return the most output tokens that a call can be billed for."""
+        return request.max_tokens
 
     async def close(self) -> None:  # noqa: B027
         """Release connections, threads and weights."""
+
+
+@dataclass(frozen=True)
+class BackendKind:
+    """What the first part of a model spec stands for."""
+
+    name: str
+    path: str  # "module:Class", imported on use.
+
+    def create(self, model: Model) -> Backend:
+        backend: Backend = resolve_name(self.path)(model)
+        return backend

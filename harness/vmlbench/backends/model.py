@@ -1,31 +1,119 @@
 """A model as the user names it: `backend:NAME[@URL]`, with its settings."""
 
+import os
+from base64 import b64encode
 from typing import Any
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
-from pydantic import BaseModel
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    model_validator,
+)
+
+from vmlbench.backends.prices import Price
+from vmlbench.chat import Capability
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
-class Model(BaseModel, frozen=True, extra="forbid"):
+class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     backend: str
     name: str
-    url: str | None = None
+    url: str | None = None  # Kept without its user, password and query.
+    full_url: SecretStr | None = Field(default=None, exclude=True)
+    alias: str | None = None  # Its name in the models file, where that is not its spec.
     display_name: str | None = None
+
+    # What can change a reply.
     deployment: str | None = None  # Stands for the URL in a run's identity.
+    effort: str | None = None
+    max_tokens: PositiveInt | None = None  # Replaces the cap on every reply, reasoning included.
     options: dict[str, Any] = {}  # Particular to the backend, such as `dtype`.
+
+    # What the model can do, where the backend can't know.
+    capabilities: frozenset[Capability] | None = None
+    max_images: PositiveInt | None = None
+
+    # How it is reached and paid.
+    key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    price: Price | None = None
+    concurrency: PositiveInt | None = None
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+    retries: NonNegativeInt = 10
+    timeout: PositiveFloat = 600  # Seconds for one attempt.
+    deadline: PositiveFloat = 1800  # Seconds for all attempts at a call and the waits between.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_secrets_aside(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if url := fields.get("url"):
+            return {"full_url": url, **fields, "url": public_url(url)}
+        return fields
 
     @property
     def spec(self) -> str:
         """The name that is printed and stored. It holds no secret."""
-        return f"{self.backend}:{self.name}" + (f"@{self.url}" if self.url else "")
+        return self.alias or f"{self.backend}:{self.name}" + (f"@{self.url}" if self.url else "")
 
     @property
     def identity(self) -> dict[str, Any]:
         """All of the above that can change a reply."""
+        settings = {"effort": self.effort, "max_tokens": self.max_tokens, "options": self.options}
         return {
             "backend": self.backend,
             "name": self.name,
             "deployment": self.deployment or self.url,
-            **self.options,
+            **{name: value for name, value in settings.items() if value},
         }
+
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.key_env, "").strip() if self.key_env else ""
+
+    @property
+    def has_login(self) -> bool:
+        return bool(self.basic_auth or self.query)
+
+    @property
+    def basic_auth(self) -> str:
+        """The URL's user and password, as HTTP's basic scheme sends them."""
+        login = unquote(f"{self._parts.username or ''}:{self._parts.password or ''}")
+        return "" if login == ":" else b64encode(login.encode()).decode()
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(self._parts.query))
+
+    @property
+    def _parts(self) -> SplitResult:
+        return urlsplit(self.full_url.get_secret_value() if self.full_url else "")
+
+    def redact(self, text: str) -> str:
+        """Return `text` without this model's key or the secrets of its URL."""
+        password = self._parts.password or self._parts.username or ""
+        secrets = {self.key, self.basic_auth, password, unquote(password), self._parts.query}
+        secrets.update(value for value in self.query.values() if len(value) > 7)
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
+
+
+def public_url(url: str) -> str:
+    """Return `url` without its user, password, query and trailing slash."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or "@" in parts.path + parts.fragment or ("@" in parts.query and not parts.path):
+        raise ValueError(
+            "the URL should look like http://host:8000/v1, with any / ? or # in a password "
+            "percent-encoded"
+        )
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"

@@ -1,0 +1,91 @@
+"""What an HTTP error means: wait, change the request, or stop the model."""
+
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+import msgspec
+
+from vmlbench.backends.model import Model
+from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
+
+_BILLING = re.compile(
+    r"insufficient_quota|credit.balance|usage.limit|spend.limit|billing_error", re.IGNORECASE
+)
+_NO_MODEL = re.compile(
+    r"model_not_found|not a valid model|invalid model|model not exist|supported api model names"
+    r"|model\b.{0,120}\b(does not exist|not found|has been (deprecated|retired|shut down))",
+    re.IGNORECASE,
+)
+_TOO_LONG = re.compile(
+    r"context.(length|size|window)|maximum model length|prompt is too long", re.IGNORECASE
+)
+
+
+class RejectedError(ServiceError):
+    """The service finds fault with this request. `words` is its whole answer."""
+
+    def __init__(self, message: str, words: str = "") -> None:
+        super().__init__(message)
+        self.words = words
+
+
+class UnreachableError(TransientError):
+    """Nothing accepts a connection at the model's address."""
+
+
+def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) -> ServiceError:
+    """Return the error, with its remedy, that an answer of the service stands for."""
+    said = f"HTTP {status}: {_summary(model.redact(body))}"
+    if status == 402 or (status in (400, 403, 429) and _BILLING.search(body)):
+        return ModelUnavailableError(
+            f"The balance or spending limit is used up ({said}). Raise it, then run again."
+        )
+    if status == 401 or (status == 403 and "moderation" not in body):
+        remedy = (
+            f"Check the key in {model.key_env}, and that it may use this model."
+            if model.key_env
+            else "Name the variable that holds its key with key_env in a --models file."
+        )
+        return ModelUnavailableError(f"The service refused access ({said}). {remedy}")
+    if status in (404, 405, 410) or status < 400 or (status == 400 and _NO_MODEL.search(body)):
+        where = ", and the URL, which usually ends in /v1" if model.url else ""
+        return ModelUnavailableError(
+            f"The model is unknown or retired ({said}). Check its name{where}."
+        )
+    if _TOO_LONG.search(body):
+        return ServiceError(
+            f"The prompt and reply don't fit the model's context ({said}). Give the server a "
+            "longer context, or lower max_tokens in a --models file."
+        )
+    if (status in (408, 409, 429) or status >= 500) and headers.get("x-should-retry") != "false":
+        return TransientError(
+            said, retry_after=_retry_after(headers), busy=status in (429, 503, 529)
+        )
+    return RejectedError(f"The service rejected the call ({said}).", body)
+
+
+def _summary(body: str) -> str:
+    """Return the message in an error's body as one short, printable line."""
+    found: object = body
+    with suppress(msgspec.DecodeError):
+        found = msgspec.json.decode(body)
+    for field in ("error", "detail", "message"):
+        if isinstance(found, dict):
+            found = found.get(field) or found
+    text = "".join(char if char.isprintable() else " " for char in str(found)[:300])
+    return " ".join(text.split()).rstrip(".") or "no message"
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if 0 <= (seconds := float(headers[name]) * unit) < math.inf:
+                return seconds
+    with suppress(KeyError, ValueError, TypeError):
+        moment = parsedate_to_datetime(headers["retry-after"])
+        return max(0, (moment - datetime.now(UTC)).total_seconds())
+    return None

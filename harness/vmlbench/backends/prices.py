@@ -1,0 +1,58 @@
+"""What a call costs."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from vmlbench.chat import Usage
+
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(BaseModel, frozen=True, extra="forbid"):
+    """US dollars per million tokens. Cached tokens cost the same as input unless stated."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+    def cost(self, usage: Usage) -> float:
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input if self.cache_write is None else self.cache_write
+        fresh = max(0, usage.input - usage.cache_read - usage.cache_write)
+        prompt = fresh * self.input + usage.cache_read * read + usage.cache_write * write
+        return (prompt + usage.output * self.output) / 1e6
+
+    def most(self, input_tokens: int, output_tokens: int) -> float:
+        """Return the cost if all of the prompt is billed at its dearest rate."""
+        dearest = max(self.input, self.cache_write or 0)
+        return (input_tokens * dearest + output_tokens * self.output) / 1e6
+
+
+FREE = Price(input=0, output=0)
+
+
+def look_up(name: str, *, provider: str | None, url: str | None) -> Price | None:
+    """Return the list price at the provider with this id or, failing an id, at this URL.
+
+    Where the price depends on the time of day, this is the peak price.
+    """
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        _, model = get_snapshot().find_provider_model(name, None, provider, url)
+    except LookupError:
+        return None
+    now = datetime.now(UTC)
+    by_hour = [model.get_prices(now.replace(hour=hour)) for hour in range(24)]
+    peak = max(by_hour, key=lambda prices: _base(prices.output_mtok) or 0)
+    rates = {field: _base(getattr(peak, f"{field}_mtok")) for field in Price.model_fields}
+    if rates["input"] is None or rates["output"] is None:
+        return None
+    return Price.model_validate(rates)
+
+
+def _base(rate: Any) -> float | None:
+    return None if rate is None else float(getattr(rate, "base", rate))

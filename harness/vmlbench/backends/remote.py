@@ -1,0 +1,244 @@
+"""What every model behind an SDK has in common."""
+
+import os
+import re
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from typing import Any, ClassVar, TypeVar
+
+import msgspec
+from msgspec import structs
+
+from vmlbench.backends import prices
+from vmlbench.backends.base import Backend, CapabilityError, Profile
+from vmlbench.backends.failures import RejectedError, UnreachableError, interpret
+from vmlbench.backends.model import Model, public_url
+from vmlbench.chat import Capability, Reply, Request
+from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError, UsageError
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+REASONING_ROOM = 16_384  # Tokens added to the cap of a model that reasons before it answers.
+
+# How services name, in an error, each setting that a call can do without.
+_OPTIONAL = {
+    "effort": re.compile(r"reasoning[_.]effort"),
+    "temperature": re.compile(r"\btemperature\b"),
+    "seed": re.compile(r"\bseed\b"),
+    "stop": re.compile(r"\bstop(_sequences)?\b"),
+    "prefill": re.compile(r"prefill|continue_final_message", re.IGNORECASE),
+}
+_LACKS: dict[Capability, re.Pattern[str]] = {
+    "images": re.compile(r"image|multi-?modal|vision", re.IGNORECASE),
+    "tools": re.compile(
+        r"(support|enable|requires?).{0,40}\btool|tools?\b.{0,60}(support|requires)"
+    ),
+}
+
+
+class RemoteBackend(Backend):
+    """A model behind the OpenAI or the Anthropic SDK.
+
+    Bodies go through the SDK's `post` as bytes: its typed methods take more CPU than the rest of
+    a call, and don't validate a reply. A setting that the service rejects is left out from then on.
+    """
+
+    sdk_name: ClassVar[str]
+    home: ClassVar[str]  # The provider's own address.
+
+    def __init__(self, model: Model) -> None:
+        self.hosted = model.url is None  # By the SDK's maker.
+        super().__init__(self._at_home(model) if self.hosted else model)
+        self.refused: set[str] = set()  # Settings that the model doesn't take.
+        self.reasons = False
+
+    def _at_home(self, model: Model) -> Model:
+        """Add the SDK's own variables for the key and the address."""
+        prefix = self.sdk_name.upper()
+        update: Json = {"key_env": model.key_env or f"{prefix}_API_KEY"}
+        if moved := os.environ.get(f"{prefix}_BASE_URL"):
+            try:
+                there = Model(backend=model.backend, name=model.name, url=moved)
+            except ValueError:
+                raise UsageError(f"{prefix}_BASE_URL is not a valid http(s) URL.") from None
+            update["full_url"] = there.full_url
+            update["deployment"] = model.deployment or (
+                there.url if there.url != self.home else None
+            )
+        return model.model_copy(update=update)
+
+    @cached_property
+    def url(self) -> str:
+        full_url = self.model.full_url
+        return public_url(full_url.get_secret_value()) if full_url else self.home
+
+    def capabilities(self) -> set[Capability]:
+        return {"text", "images", "tools"}
+
+    def profile(self) -> Profile:
+        stated = self.model.capabilities
+        return Profile(
+            frozenset(self.capabilities()) if stated is None else stated | {"text"},
+            max_images=self.model.max_images,
+            reasons=self.reasons,
+            endpoint=self.url,
+        )
+
+    def list_price(self) -> prices.Price | None:
+        if self.hosted:
+            return prices.look_up(self.model.name, provider=self.sdk_name, url=None)
+        if self.url.startswith("https://"):
+            return prices.look_up(self.model.name, provider=None, url=self.url)
+        return None
+
+    def cap(self, request: Request) -> int:
+        return self.model.max_tokens or request.max_tokens + REASONING_ROOM * self.reasons
+
+    def most_output(self, request: Request) -> int:
+        if self.model.max_tokens or self.reasons:
+            return self.cap(request)
+        return 2 * request.max_tokens + REASONING_ROOM  # It may turn out to reason.
+
+    @abstractmethod
+    async def send(self, request: Request, settings: Json) -> Reply:
+        """Make the call with just these of the request's optional settings."""
+
+    async def complete(self, request: Request) -> Reply:
+        cap = self.cap(request)
+        reply = await self._negotiate(request)
+        if reply.finish == "length" and _shows_reasoning(reply):
+            self.reasons = True
+            if self.cap(request) > cap:
+                again = await self._negotiate(request)
+                return structs.replace(again, usage=reply.usage + again.usage)
+        return reply
+
+    def settings(self, request: Request) -> Json:
+        """Return the optional settings that the request asks for."""
+        if request.score:
+            return {}
+        texts = {"stop": request.stop, "prefill": request.prefill}
+        always = {"temperature": request.temperature, "seed": request.seed}
+        return always | {name: value for name, value in texts.items() if value}
+
+    async def _negotiate(self, request: Request) -> Reply:
+        while True:
+            wanted = self.settings(request)
+            sent = {name: value for name, value in wanted.items() if name not in self.refused}
+            try:
+                reply = await self.send(request, sent)
+            except RejectedError as error:
+                self.learn(request, sent, error)
+            else:
+                return _make_up_for(tuple(sorted(wanted.keys() - sent.keys())), request, reply)
+
+    def learn(self, request: Request, sent: Json, error: RejectedError) -> None:
+        """Leave out the setting that the service names first in its error, or raise."""
+        named = {
+            found.start(): name
+            for name in sent.keys() & _OPTIONAL.keys()
+            if (found := _OPTIONAL[name].search(error.words))
+        }
+        if named:
+            self.refused.add(named[min(named)])
+            return
+        used = {"images": any(turn.images for turn in request.messages), "tools": request.tools}
+        for capability, pattern in _LACKS.items():
+            if used[capability] and pattern.search(error.words):
+                raise CapabilityError(f"It takes no {capability}. {error}", capability)
+        raise error
+
+    @abstractmethod
+    def connect(self, sdk: Any, **common: Any) -> Any:
+        """Return the SDK's client."""
+
+    @cached_property
+    def _sdk(self) -> Any:
+        return import_module(self.sdk_name)
+
+    @cached_property
+    def _client(self) -> Any:
+        model = self.model
+        if model.key_env and not model.key:
+            raise ModelUnavailableError(f"{model.key_env} is not set. Put the API key in it.")
+        if not (model.key.isascii() and model.key.isprintable()):
+            raise ModelUnavailableError(f"{model.key_env} holds characters that no key has.")
+        import httpx2
+
+        headers: Json = {}
+        if not self.hosted:  # What the environment holds for the provider is not for this server.
+            ambient = os.environ.get(f"{self.sdk_name.upper()}_CUSTOM_HEADERS", "")
+            names = [line.partition(":")[0].strip() for line in ambient.split("\n") if ":" in line]
+            names += ["OpenAI-Organization", "OpenAI-Project"]
+            headers = dict.fromkeys(names, self._sdk.omit)
+        if model.basic_auth:
+            headers["Authorization"] = f"Basic {model.basic_auth}"
+        # The gateway bounds connections and time. A redirect could take the key elsewhere.
+        limits = httpx2.Limits(max_connections=0, keepalive_expiry=30)
+        return self.connect(
+            self._sdk,
+            api_key=model.key or "none",
+            max_retries=0,
+            timeout=httpx2.Timeout(None),
+            default_headers=headers,
+            default_query=model.query,
+            http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+        )
+
+    async def call(self, path: str, body: Json | None, read: Callable[[bytes], T]) -> T:
+        """Post `body`, or get `path` if there is none, and return what `read` makes of it."""
+        sdk, client = self._sdk, self._client
+        try:
+            if body is None:
+                raw = await client.get(path, cast_to=bytes)
+            else:
+                content = msgspec.json.encode(_merge(body, self.model.options))
+                raw = await client.post(path, cast_to=bytes, content=content)
+        except sdk.APIStatusError as error:
+            answer = error.response
+            raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None
+        except sdk.APIConnectionError as error:
+            cause = error.__cause__
+            if type(cause).__name__ == "ConnectError":
+                raise UnreachableError(f"Can't connect: {cause}.") from None
+            raise TransientError(f"The connection broke: {cause}.") from None
+        try:
+            return read(raw)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise self._malformed(raw) from None
+
+    def _malformed(self, raw: bytes) -> ServiceError:
+        """Explain a 200 that holds no reply. Some services put an error's status in it."""
+        text = raw.decode(errors="replace")
+        status = re.search(r'"error"\s*:\s*\{.*?"code"\s*:\s*([45]\d\d)\b', text[:2000], re.DOTALL)
+        error = interpret(self.model, int(status[1]) if status else 502, {}, text)
+        return error if status else TransientError(str(error).replace("HTTP 502", "Not a reply", 1))
+
+    async def close(self) -> None:
+        if "_client" in self.__dict__:
+            await self.__dict__.pop("_client").close()
+
+
+def _merge(body: Json, extra: Json) -> Json:
+    for name, value in extra.items():
+        nested = isinstance(value, dict) and isinstance(body.get(name), dict)
+        body[name] = body[name] | value if nested else value
+    return body
+
+
+def _shows_reasoning(reply: Reply) -> bool:
+    return bool(reply.reasoning or reply.usage.reasoning) or reply.text.lstrip().startswith(
+        "<think>"
+    )
+
+
+def _make_up_for(left_out: tuple[str, ...], request: Request, reply: Reply) -> Reply:
+    """Record what was left out, and stop the text where the service could not."""
+    if "stop" in left_out:
+        text = re.split("|".join(map(re.escape, request.stop)), reply.text, maxsplit=1)[0]
+        if text != reply.text:
+            reply = structs.replace(reply, text=text, finish="stop")
+    return structs.replace(reply, left_out=left_out) if left_out else reply

@@ -1,0 +1,111 @@
+"""From what the user types, and their models file, to backends."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from vmlbench.backends.base import Backend, BackendKind
+from vmlbench.backends.model import Model
+from vmlbench.backends.prices import Price
+from vmlbench.errors import UsageError, unknown
+
+_SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
+_FORM = "A model is written backend:NAME or backend:NAME@http://host:8000/v1."
+
+
+def resolve_backends(
+    specs: Iterable[str], kinds: Mapping[str, BackendKind], models_file: Path | None
+) -> dict[str, Backend]:
+    """Return a backend for each spec. Two spellings of one model get the same backend."""
+    described = _read_models(models_file, kinds) if models_file else {}
+    by_name: dict[str, Backend] = {}
+    backends = {}
+    for spec in specs:
+        model = _find(spec.strip(), described, kinds)
+        if model.spec not in by_name:
+            by_name[model.spec] = kinds[model.backend].create(model)
+        backends[spec] = by_name[model.spec]
+    return backends
+
+
+def _find(spec: str, described: Mapping[str, Model], kinds: Mapping[str, BackendKind]) -> Model:
+    if spec in described:
+        return described[spec]
+    if ":" not in spec and described:
+        raise UsageError(f"{unknown('model', spec.partition('@')[0], described)} {_FORM}")
+    typed = _parse(spec, {}, kinds)
+    model = described.get(typed.spec, typed)
+    return model.model_copy(update={"full_url": typed.full_url}) if typed.has_login else model
+
+
+def _parse(spec: str, settings: dict[str, Any], kinds: Mapping[str, BackendKind]) -> Model:
+    head, *url = re.split(r"@(?=https?://)", spec, maxsplit=1, flags=re.IGNORECASE)
+    backend, colon, name = head.partition(":")
+    shown = re.split(r"@|://", head)[0]  # What follows may hold a password.
+    if not colon:
+        guess = "hf" if "/" in shown else "anthropic" if "claude" in shown else "openai"
+        hint = f" Did you mean '{guess}:{shown}'?" if shown else ""
+        raise UsageError(f"The model {shown!r} names no backend.{hint} {_FORM}")
+    if backend.lower() not in kinds:
+        raise UsageError(f"{unknown('backend', shown.partition(':')[0], kinds)} {_FORM}")
+    if not name.strip() or "://" in name or ("@" in name and not url):
+        raise UsageError(f"Can't read the model {shown!r}. {_FORM}")
+    fields = {"backend": backend.lower(), "name": name.strip(), "url": url[0] if url else None}
+    try:
+        return Model.model_validate({**fields, **settings})
+    except ValidationError as error:
+        raise UsageError(f"Model {shown!r}: {_explain(error)}") from None
+
+
+def _explain(error: ValidationError) -> str:
+    problems = error.errors()
+    first = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
+    place = ".".join(map(str, first["loc"]))
+    if first["type"] == "extra_forbidden":
+        return str(unknown("setting", place, (f"price.{rate}" for rate in Price.model_fields)))
+    if place == "key_env":
+        return "key_env is the name of an environment variable, not the key itself."
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}." if place else f"{message}."
+
+
+def _read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Model]:
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        models = [_describe(title, table, kinds) for title, table in tables.items()]
+    except OSError as error:
+        raise UsageError(f"Can't read the models file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"The models file {path} is not UTF-8. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        problem = re.sub(r"://\S*@", "://", str(error))
+        raise UsageError(f"The models file {path} is not valid TOML: {problem}.") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return {model.spec: model for model in models}
+
+
+def _describe(title: str, table: object, kinds: Mapping[str, BackendKind]) -> Model:
+    if not isinstance(table, dict) or (":" not in title and "spec" not in table):
+        raise UsageError(
+            f"{title.partition('@')[0]!r} is not a model. Start each model with a line such as "
+            '["openai:gpt-6-luna"], or with [a-name] and then spec = "openai:gpt-6-luna".'
+        )
+    if ":" in title and "spec" in table:
+        raise UsageError("A table with a spec setting needs a plain name, with no colon.")
+    settings = {name.lower().replace("-", "_"): value for name, value in table.items()}
+    spec = settings.pop("spec", None)
+    for name in settings:
+        if name in ("key", "api_key"):
+            raise UsageError(
+                "Keep keys out of this file: name the variable that holds one in key_env."
+            )
+        if name not in _SETTINGS:
+            raise unknown("setting", name, {*_SETTINGS, "spec"})
+    if spec is None:
+        return _parse(title, settings, kinds)
+    return _parse(str(spec), {**settings, "alias": title}, kinds)
