@@ -4,6 +4,8 @@ import asyncio
 from functools import cached_property
 from importlib.util import find_spec
 
+from msgspec.structs import replace
+
 from vmlbench.backends.base import Backend, Profile
 from vmlbench.backends.embedded.checkpoint import Checkpoint, locate
 from vmlbench.backends.embedded.options import Options
@@ -25,6 +27,7 @@ class EmbeddedBackend(Backend):
         return Profile(
             capabilities=frozenset(capabilities),
             revision=self._checkpoint.revision,
+            max_images=self._checkpoint.max_images,
             context_tokens=self._checkpoint.context_tokens,
             in_process=True,
         )
@@ -32,7 +35,12 @@ class EmbeddedBackend(Backend):
     async def complete(self, request: Request) -> Reply:
         if self._worker is None:
             self._worker = Worker(self._checkpoint, self._options)
-        return await asyncio.wrap_future(self._worker.submit(request))
+        capped = replace(request, max_tokens=self.most_output(request))
+        reply = await asyncio.wrap_future(self._worker.submit(capped))
+        return replace(reply, left_out=("effort",)) if self.model.effort else reply
+
+    def most_output(self, request: Request) -> int:
+        return self.model.max_tokens or request.max_tokens
 
     async def close(self) -> None:
         worker, self._worker = self._worker, None

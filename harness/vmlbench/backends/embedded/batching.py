@@ -1,33 +1,47 @@
 """Continuous batching: each step is one forward pass over the next tokens of many calls."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from vmlbench.backends.embedded import attention
-from vmlbench.backends.embedded.attention import Batch, Span, Store
+from vmlbench.backends.embedded import attention, kernels
+from vmlbench.backends.embedded.attention import Batch, Store
+from vmlbench.backends.embedded.drafts import Drafter
 from vmlbench.backends.embedded.engine import Engine, Row
-from vmlbench.backends.embedded.kernels import speed_up
-from vmlbench.backends.embedded.prompts import Codec
+from vmlbench.backends.embedded.grouping import CPU, GPU, Span, form_groups
+from vmlbench.backends.embedded.prompts import Codec, Patch
 from vmlbench.backends.embedded.tree import PrefixTree
 from vmlbench.errors import ServiceError
 
-# Tokens meet only in plain softmax attention, and the logits are one linear map of the last state.
-# The tests compare each of these with transformers' own forward pass.
-ARCHITECTURES = ("llama", "mistral", "qwen2", "qwen3", "gemma3_text", "olmo2", "phi3", "smollm3")
-HEADROOM = 48  # Slots kept free for each running call when another asks to join.
+# Here tokens meet only in plain softmax attention, and the logits are a linear map of the last
+# state. The tests compare each with transformers' own forward pass.
+ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
+HEADROOM = 48  # Slots that a joining call must leave free for each running one.
 
 
 def can_batch(config: Any) -> bool:
-    rotations = str(getattr(config, "rope_parameters", ""))
+    if config.model_type == "idefics3":
+        config = config.text_config
+    rotation = str(getattr(config, "rope_parameters", ""))
     return (
         config.model_type in ARCHITECTURES
-        # These two rotate a token by the length of the whole sequence.
-        and not any(kind in rotations for kind in ("dynamic", "longrope"))
+        # These two rotate a token according to the length of the whole sequence.
+        and not any(kind in rotation for kind in ("dynamic", "longrope"))
         and not getattr(config, "final_logit_softcapping", None)
+        and not getattr(config, "attn_logit_softcapping", None)
         and not getattr(config, "use_bidirectional_attention", False)
     )
+
+
+@dataclass
+class Plan:
+    """The work of one step."""
+
+    inputs: dict[int, int | Patch] = field(default_factory=dict)  # By slot.
+    spans: list[Span] = field(default_factory=list)
+    drafts: dict[Row, list[int]] = field(default_factory=dict)  # For every row in the step.
 
 
 class BatchingEngine(Engine):
@@ -35,92 +49,110 @@ class BatchingEngine(Engine):
         super().__init__(model, codec, version)
         self._decoder = model.get_decoder()
         self._decoder.set_attn_implementation(attention.NAME)
-        speed_up(model)
         self._embed = self._decoder.get_input_embeddings()
+        if kernels.applies(self._embed.weight):
+            kernels.pack(model)
+        kernels.keep_freed_memory()
         self._store = Store(self._decoder.config, cache_bytes, like=self._embed.weight)
         self._tree = PrefixTree(self._store.capacity)
-        self._step_tokens = 512 if model.device.type == "cpu" else 2048
+        self._tuning = CPU if self.device.type == "cpu" else GPU
+        self._drafter = Drafter()
 
-    def _check_length(self, tokens: int) -> None:
-        super()._check_length(tokens)
-        if tokens > self._store.capacity:
+    def _admit(self, row: Row) -> None:
+        if row.limit > self._store.capacity:
             raise ServiceError(
-                f"The call needs {tokens:,} tokens, but the cache holds "
+                f"The call may need {row.limit:,} tokens, but the cache holds "
                 f"{self._store.capacity:,}. Raise the model's option `cache_gb`."
             )
+        super()._admit(row)
+
+    def _retire(self, row: Row) -> None:
+        row.slots = self._tree.release(row.slots)
+        self._drafter.remember(row.tokens[len(row.prompt.tokens) - 1 :])
 
     def _advance(self) -> None:
-        tokens: dict[int, int] = {}  # By slot, for all that this step computes.
-        spans: list[Span] = []
-        planned: list[Row] = []
+        plan = Plan()
         for row in self.rows:
-            if row.future.done():
-                self._release(row)
-        for row in self.rows:
-            if row.future.done():
-                continue
-            budget = self._step_tokens - len(tokens)
-            if budget <= 0 or not self._extend(row, budget, planned):
+            if not self._schedule(row, plan, []):
                 break
-            start = self._first_to_compute(row, tokens)
-            if start < len(row.slots):
-                spans.append(Span(row.slots, start))
-                tokens.update(zip(row.slots[start:].tolist(), row.tokens[start:], strict=False))
-                row.computed += max(0, min(len(row.slots), len(row.prompt.tokens)) - start)
-            planned.append(row)
-        if spans:
-            self._forward(Batch(self._store, spans), tokens, planned)
+        # If every row writes just one token, there may be time to spare.
+        spare = (self._tuning.free_tokens - len(plan.inputs)) // len(plan.drafts)
+        if spare > 0 and len(plan.drafts) == len(self.rows):
+            for row in self.rows:
+                count = min(spare, row.limit - len(row.tokens) - 1, self._tree.room)
+                if count > 0 and (draft := self._drafter.guess(row.tokens, count)):
+                    self._schedule(row, plan, draft)
+        self._forward(plan)
 
-    def _extend(self, row: Row, budget: int, planned: list[Row]) -> bool:
-        """Give a row the slots for its next tokens, if there is room."""
-        tree, joining = self._tree, not len(row.slots)
-        end = len(row.tokens) - row.request.score
-        row.slots = tree.follow(
-            row.slots, row.tokens[len(row.slots) : min(end, row.cursor + budget)]
-        )
-        self._known = len(row.slots)
-        needed = end - len(row.slots) + joining * HEADROOM * len(planned)
-        # Less urgent rows make way. They come back to whatever is left of their tokens.
-        waiting = self.rows[self.rows.index(row) + 1 :]
-        while tree.room < needed and waiting:
-            self._release(waiting.pop())
-        if tree.room < needed:
-            if joining:
-                self._release(row)
-            if not planned:
-                self._release(row)
-                self._finish(row, "length")
+    def _schedule(self, row: Row, plan: Plan, draft: list[int]) -> bool:
+        """Add a row's next tokens to the plan, if there is time and room."""
+        budget = self._tuning.step_tokens - len(plan.inputs)
+        if budget <= 0:
             return False
-        stop = min(end, min(len(row.slots), row.cursor) + budget)
-        row.slots = tree.grow(row.slots, row.tokens[len(row.slots) : stop])
+        held = len(row.slots)
+        end = len(row.tokens) + len(draft) - row.request.score
+        inputs = row.prompt.with_patches(row.tokens[held:] + draft, held)
+        row.slots = self._tree.follow(
+            row.slots, inputs[: min(end, max(held, row.cursor) + budget) - held]
+        )
+        known = len(row.slots)
+        if not self._make_room(row, end - known + (0 if held else HEADROOM * len(plan.drafts))):
+            row.slots = self._tree.release(row.slots, keep=held)
+            return False
+        # Logits aren't cached, so tokens from the cursor on are computed even if they are known.
+        start = max(held, min(known, row.cursor))
+        row.slots = self._tree.grow(
+            row.slots, inputs[known - held : min(end, start + budget) - held]
+        )
+        slots = row.slots[start:].tolist()
+        fresh = next((i for i, slot in enumerate(slots) if slot not in plan.inputs), len(slots))
+        if slots := slots[fresh:]:
+            start += fresh
+            plan.spans.append(Span(row.slots, start))
+            plan.inputs.update(zip(slots, inputs[start - held :], strict=False))
+            row.computed += max(0, min(len(row.slots), len(row.prompt.tokens)) - start)
+        plan.drafts[row] = draft
         return True
 
-    def _first_to_compute(self, row: Row, tokens: dict[int, int]) -> int:
-        start = min(self._known, row.cursor)
-        while start < len(row.slots) and row.slots[start] in tokens:
-            start += 1
-        return start
+    def _make_room(self, row: Row, needed: int) -> bool:
+        """Less urgent rows make way. They come back to whatever is left of their tokens."""
+        for other in reversed(self.rows):
+            if self._tree.room >= needed or other is row:
+                break
+            if len(other.slots):
+                other.slots = self._tree.release(other.slots)
+        return self._tree.room >= needed
 
-    def _forward(self, batch: Batch, tokens: dict[int, int], rows: list[Row]) -> None:
-        device = self.model.device
-        slots = batch.slots.tolist()
-        ids = torch.tensor([tokens[slot] for slot in slots], device=device)
-        states: Tensor = self._decoder(
-            inputs_embeds=self._embed(ids)[None],
-            position_ids=torch.from_numpy(batch.positions).to(device)[None],
+    def _forward(self, plan: Plan) -> None:
+        batch = Batch(self._store, form_groups(plan.spans, self._tuning))
+        places = {slot: place for place, slot in enumerate(batch.slots.tolist())}
+        states = self._decoder(
+            inputs_embeds=self._embed_all([plan.inputs[slot] for slot in batch.slots.tolist()]),
+            position_ids=torch.from_numpy(batch.positions).to(self.device)[None],
             use_cache=False,
             packed=batch,
         ).last_hidden_state[0]
-        place = {slot: index for index, slot in enumerate(slots)}
-        wanted = [(row, place[slot]) for row in rows for slot in row.slots[row.cursor :].tolist()]
-        if wanted:
-            logits = self.model.get_output_embeddings()(states[[index for _, index in wanted]])
-            for (row, _), scores in zip(wanted, logits, strict=True):
-                self._accept(row, scores.float())
-        for row in self.rows:
-            if row.future.done():
-                self._release(row)
+        wanted = {row: row.slots[row.cursor :].tolist() for row in plan.drafts}
+        distinct = list({slot for slots in wanted.values() for slot in slots})
+        if not distinct:
+            return
+        scores = self.model.get_output_embeddings()(states[[places[slot] for slot in distinct]])
+        logits = dict(zip(distinct, scores, strict=True))
+        for row, slots in wanted.items():
+            guesses = iter(plan.drafts[row])
+            for slot in slots:
+                self._accept(row, logits[slot].float())
+                if row.future.done() or not (
+                    row.request.score or row.tokens[-1] == next(guesses, None)
+                ):
+                    break
+            if len(row.slots) > row.cursor:
+                row.slots = self._tree.release(row.slots, keep=row.cursor)
 
-    def _release(self, row: Row) -> None:
-        self._tree.release(row.slots)
-        row.slots = row.slots[:0]
+    def _embed_all(self, inputs: list[int | Patch]) -> Tensor:
+        tokens = [0 if isinstance(item, Patch) else item for item in inputs]
+        vectors: Tensor = self._embed(torch.tensor(tokens, device=self.device))
+        for place, item in enumerate(inputs):
+            if isinstance(item, Patch):
+                vectors[place] = item.picture.vectors[item.place]
+        return vectors[None]

@@ -41,6 +41,16 @@ class Checkpoint:
         tokens: int | None = text.get("max_position_embeddings") or text.get("n_positions")
         return tokens
 
+    @property
+    def max_images(self) -> int | None:
+        """How many images alone would fill the context, where each takes a fixed share."""
+        if self.config.get("model_type") != "idefics3" or not self.context_tokens:
+            return None
+        vision = self.config["vision_config"]
+        pixels_per_token = vision.get("patch_size", 32) * self.config.get("scale_factor", 2)
+        side: int = vision.get("image_size", 224) // pixels_per_token
+        return self.context_tokens // (side**2 + 3)  # Three tokens frame each image.
+
     def download(self) -> None:
         """Fetch what is missing. The weights come last, so their presence vouches for the rest."""
         if _is_complete(self.folder):

@@ -5,17 +5,15 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from vmlbench.backends.embedded.checkpoint import gist
 from vmlbench.backends.embedded.prompts import Codec, Prompt
+from vmlbench.backends.embedded.tree import EMPTY, Path
 from vmlbench.backends.embedded.worker import settle
 from vmlbench.chat import Finish, Reply, Request, Usage
 from vmlbench.errors import ServiceError
-
-Indices = NDArray[np.int64]
 
 
 @dataclass(eq=False)
@@ -31,17 +29,18 @@ class Row:
     random: torch.Generator
     logprob: float = 0.0
     computed: int = 0  # Prompt tokens that no other call supplied.
-    slots: Indices = field(default_factory=lambda: np.empty(0, np.int64))  # In the prefix tree.
+    slots: Path = field(default_factory=EMPTY.copy)  # In the prefix tree.
 
 
 class Engine(ABC):
     def __init__(self, model: Any, codec: Codec, version: str) -> None:
         self.model = model
+        self.device: torch.device = model.device
         self.codec = codec
         self.version = version
         self.rows: list[Row] = []
         config = model.config.get_text_config()
-        self.context: int = getattr(config, "max_position_embeddings", None) or 2**31
+        self._context: int = getattr(config, "max_position_embeddings", None) or 2**31
         ends = model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), codec.tokenizer.eos_token_id}
 
@@ -49,47 +48,65 @@ class Engine(ABC):
         if future.done():
             return
         try:
-            prompt = self.codec.encode(request)
-            length = len(prompt.tokens)
-            self._check_length(length + (not request.score))
+            self._admit(self._start(request, future))
         except ServiceError as error:
             settle(future, error)
-            return
-        row = Row(
-            request,
-            future,
-            prompt,
-            tokens=prompt.tokens.copy(),
-            limit=length if request.score else min(length + request.max_tokens, self.context),
-            cursor=length - prompt.scored - 1,
-            random=torch.Generator(self.model.device).manual_seed(request.seed % 2**63),
-        )
-        if row.cursor + 1 < row.limit:
-            self.rows.append(row)
-        else:
-            self._finish(row, "stop" if request.score else "length")
+        except (OSError, TypeError, ValueError) as error:  # A broken image or string.
+            settle(future, ServiceError(f"The model can't read the call: {gist(error)}"))
 
     @torch.inference_mode()
     def step(self) -> None:
         """Advance the most urgent calls."""
-        self.rows.sort(key=lambda row: -row.request.hints.rounds_left)
-        self._advance()
-        self.rows = [row for row in self.rows if not row.future.done()]
+        self._sweep()
+        if self.rows:
+            self.rows.sort(key=lambda row: -row.request.hints.rounds_left)
+            self._advance()
+            self._sweep()
 
     @abstractmethod
     def _advance(self) -> None: ...
 
-    def _check_length(self, tokens: int) -> None:
-        if tokens > self.context:
+    def _start(self, request: Request, future: Future[Reply]) -> Row:
+        prompt = self.codec.encode(request)
+        length = len(prompt.tokens)
+        if length + (not request.score) > self._context:
             raise ServiceError(
-                f"The call needs {tokens:,} tokens, but the model's context holds "
-                f"{self.context:,}. Use fewer examples, or a model with a longer context."
+                f"The prompt has {length:,} tokens, but the model's context holds "
+                f"{self._context:,} with the reply. Use fewer examples, or another model."
             )
+        return Row(
+            request,
+            future,
+            prompt,
+            tokens=prompt.tokens.copy(),
+            limit=length if request.score else min(length + request.max_tokens, self._context),
+            cursor=length - prompt.scored - 1,
+            random=torch.Generator(self.device).manual_seed(request.seed % 2**64),
+        )
+
+    def _admit(self, row: Row) -> None:
+        if row.cursor + 1 < row.limit:
+            self.rows.append(row)
+        else:
+            self._finish(row, "stop" if row.request.score else "length")
+
+    def _retire(self, row: Row) -> None:  # noqa: B027
+        """Free what a finished or cancelled row held."""
+
+    def _sweep(self) -> None:
+        rows, self.rows = self.rows, []
+        for row in rows:
+            if row.future.done():
+                self._retire(row)
+            else:
+                self.rows.append(row)
 
     def _accept(self, row: Row, logits: Tensor) -> None:
         """Take the float32 logits at the row's cursor."""
         request = row.request
         row.cursor += 1
+        if logits[0].isnan():
+            raise FloatingPointError('its numbers overflow. Set its option dtype = "float32".')
         if request.score:
             row.logprob += float(logits.log_softmax(-1)[row.tokens[row.cursor]])
             if row.cursor + 1 == row.limit:
@@ -106,13 +123,13 @@ class Engine(ABC):
         if not stops:
             return False
         reach = max(len(stop.encode()) for stop in stops)  # A token holds a byte or more.
-        tail = self.codec.decode(row.tokens, max(len(row.prompt.tokens), len(row.tokens) - reach))
+        tail = self.codec.decode(row.tokens[len(row.prompt.tokens) :][-reach:])
         return any(stop and stop in tail for stop in stops)
 
     def _finish(self, row: Row, finish: Finish) -> None:
         request, length = row.request, len(row.prompt.tokens)
         written = row.tokens[:-1] if row.tokens[-1] in self._ends else row.tokens
-        text = self.codec.decode(written, length)
+        text = self.codec.decode(written[length:])
         text = text[: min((text.find(s) for s in request.stop if s and s in text), default=None)]
         reply = Reply(
             "" if request.score else request.prefill + text,
@@ -130,4 +147,4 @@ def _sample(logits: Tensor, temperature: float, random: torch.Generator) -> int:
     if temperature > 0:
         uniform = torch.rand(len(logits), generator=random, device=logits.device)
         logits = logits - temperature * uniform.log_().neg_().log_()
-    return int(logits.cpu().numpy().argmax())
+    return int((logits.numpy() if logits.is_cpu else logits).argmax())  # NumPy's is far faster.

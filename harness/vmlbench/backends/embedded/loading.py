@@ -2,28 +2,43 @@
 
 import torch
 import transformers
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+    AutoTokenizer,
+)
 
 from vmlbench.backends.embedded.batching import BatchingEngine, can_batch
 from vmlbench.backends.embedded.checkpoint import Checkpoint
 from vmlbench.backends.embedded.engine import Engine
 from vmlbench.backends.embedded.kernels import has_fast_bfloat16
 from vmlbench.backends.embedded.options import Options
+from vmlbench.backends.embedded.plain import PlainEngine
 from vmlbench.backends.embedded.prompts import Codec
-from vmlbench.errors import ModelUnavailableError
 
 CACHE_BYTES = 4e9  # Where the cache shares the machine's memory.
 
 
 def load(checkpoint: Checkpoint, options: Options) -> Engine:
-    transformers.logging.disable_progress_bar()
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     device = _best_device() if options.device == "auto" else torch.device(options.device)
     dtype = _fast_dtype(device) if options.dtype == "auto" else options.dtype
-    codec = Codec(transformers.AutoTokenizer.from_pretrained(checkpoint.folder))
-    model = transformers.AutoModelForCausalLM.from_pretrained(checkpoint.folder, dtype=dtype)
-    model.to(device)
+    folder = checkpoint.folder
+    if checkpoint.has_vision:
+        from vmlbench.backends.embedded.vision import vision_codec
+
+        model = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).to(device)
+        processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
+        codec = vision_codec(processor, model)
+    else:
+        codec = Codec(AutoTokenizer.from_pretrained(folder))
+        if not codec.tokenizer.chat_template:
+            raise ValueError("it has no chat template. Choose an instruction-tuned model.")
+        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device)
     version = f"{checkpoint.revision} {dtype}"
     if not can_batch(model.config):
-        raise ModelUnavailableError("This architecture is not supported.")
+        return PlainEngine(model, codec, version)
     cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(device)
     return BatchingEngine(model, codec, version, cache_bytes)
 

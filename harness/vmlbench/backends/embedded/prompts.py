@@ -1,73 +1,105 @@
 """From a conversation to tokens, and from tokens to text."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import torch
 from jinja2 import TemplateError
+from transformers import BatchFeature
 
-from vmlbench.chat import Message, Request
+from vmlbench.backends.base import CapabilityError
+from vmlbench.chat import Image, Message, Request
 from vmlbench.errors import ServiceError
+
+if TYPE_CHECKING:
+    from vmlbench.backends.embedded.vision import Picture
 
 # Put inside a control token that a message spells out. The text is tokenized apart there.
 _BREAK = "\ufdd0"
 # Some templates print the day or start a reasoning block. Neither is part of a request.
-_TEMPLATE_SETTINGS = {"strftime_now": date(2025, 1, 1).strftime, "enable_thinking": False}
+TEMPLATE_SETTINGS: dict[str, Any] = {
+    "tokenize": False,
+    "add_generation_prompt": True,
+    "strftime_now": date(2025, 1, 1).strftime,
+    "enable_thinking": False,
+}
+
+
+class Patch(NamedTuple):
+    """One of the vectors that stand for an image."""
+
+    picture: "Picture"
+    place: int
 
 
 @dataclass
 class Prompt:
     tokens: list[int]
+    text: str
+    images: list[Image]
+    patches: dict[int, Patch] = field(default_factory=dict)  # By position.
     scored: int = 0  # How many of the last tokens are to be scored.
+
+    def with_patches(self, tokens: list[int], start: int) -> list[int | Patch]:
+        """What the model reads for `tokens`, which begin at position `start`."""
+        return [self.patches.get(position, token) for position, token in enumerate(tokens, start)]
 
 
 class Codec:
+    """For a model that reads only text."""
+
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         added = tokenizer.added_tokens_decoder.values()
         controls = [re.escape(token.content) for token in added if token.special]
         self._controls = re.compile("|".join(controls) or "(?!)")
+        self._anchor = tokenizer.encode("a", add_special_tokens=False)
 
     def encode(self, request: Request) -> Prompt:
-        if not request.score:
-            return Prompt(self._tokens(self._opening(request.messages), request.prefill))
-        *context, answer = request.messages
-        opening = self._opening(tuple(context))
-        before, tokens = self._tokens(opening), self._tokens(opening, answer.text)
-        # The answer's first token may swallow the end of the opening.
-        while tokens[: len(before)] != before:
-            before.pop()
-        return Prompt(tokens, len(tokens) - len(before))
-
-    def decode(self, tokens: list[int], start: int) -> str:
-        """The text from `start` on. Some tokenizers drop the space that opens what they decode."""
-        settings = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        anchor = self.tokenizer.encode("a", add_special_tokens=False)
-        text: str = self.tokenizer.decode(anchor + tokens[start:], **settings)
-        return text[len(self.tokenizer.decode(anchor, **settings)) :]
-
-    def _opening(self, messages: tuple[Message, ...]) -> str:
-        """The conversation up to where the model's reply begins."""
-        if any(message.images for message in messages):
-            raise ServiceError("This model takes no images. Choose a vision model.")
-        turns = [{"role": m.role, "content": self._plain(m.text)} for m in messages]
+        if request.tools:
+            raise CapabilityError("An hf: model takes no tool definitions.", "tools")
+        context = request.messages[:-1] if request.score else request.messages
+        reply = self._plain(request.messages[-1].text if request.score else request.prefill)
+        images = [image for message in context for image in message.images]
         try:
-            text: str = self.tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=True, **_TEMPLATE_SETTINGS
-            )
+            opening = self._render(context)
         except TemplateError as error:
             raise ServiceError(f"The model's chat template refuses the call: {error}") from error
-        return text
+        if opening.endswith(":") and reply[:1].strip():
+            reply = " " + reply  # As in "Assistant: Yes".
+        prompt = self._tokenize(opening + reply, images)
+        if request.score:
+            before = self._tokenize(opening, images).tokens
+            # The reply's first token may swallow the end of the opening.
+            while prompt.tokens[: len(before)] != before:
+                before.pop()
+            prompt.scored = len(prompt.tokens) - len(before)
+        return prompt
+
+    def decode(self, tokens: list[int]) -> str:
+        """Decode after an anchor, since some tokenizers drop the space that opens a text."""
+        text: str = self.tokenizer.decode(
+            self._anchor + tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return text.partition("a")[2]
+
+    def model_inputs(self, prompt: Prompt) -> BatchFeature:
+        tokens = torch.tensor([prompt.tokens])
+        return BatchFeature({"input_ids": tokens, "attention_mask": torch.ones_like(tokens)})
+
+    def _render(self, messages: tuple[Message, ...]) -> str:
+        """The conversation up to where the model's reply begins."""
+        if any(message.images for message in messages):
+            raise CapabilityError("This model takes no images. Choose a vision model.", "images")
+        turns = [{"role": m.role, "content": self._plain(m.text)} for m in messages]
+        return str(self.tokenizer.apply_chat_template(turns, **TEMPLATE_SETTINGS))
 
     def _plain(self, text: str) -> str:
         return self._controls.sub(lambda found: found[0][0] + _BREAK + found[0][1:], text)
 
-    def _tokens(self, opening: str, reply: str = "") -> list[int]:
-        pieces = (opening + self._plain(reply)).split(_BREAK)
+    def _tokenize(self, text: str, images: list[Image]) -> Prompt:
         # The template has written any BOS.
-        return [
-            token
-            for piece in pieces
-            for token in self.tokenizer.encode(piece, add_special_tokens=False, verbose=False)
-        ]
+        pieces = self.tokenizer(text.split(_BREAK), add_special_tokens=False, verbose=False)
+        return Prompt([token for piece in pieces["input_ids"] for token in piece], text, images)

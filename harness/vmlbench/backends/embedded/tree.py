@@ -1,31 +1,30 @@
 """Which slot of the cache holds which token. Sequences that start alike share their slots."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
-from vmlbench.backends.embedded.engine import Indices
-
-ROOT = -1
+Path = NDArray[np.int64]  # The slots of a sequence's tokens.
+EMPTY: Path = np.empty(0, np.int64)
+_ROOT = -1
 
 
 class PrefixTree:
     """A trie with a node per token. A path stays after its release until its room is needed."""
 
     def __init__(self, capacity: int) -> None:
-        self._children: dict[tuple[int, int], int] = {}  # (parent's slot, token) to slot
-        self._edges: dict[int, tuple[int, int]] = {}  # The inverse.
+        self.room = capacity  # The number of slots that no one holds.
+        self._children: dict[tuple[int, Hashable], int] = {}  # (parent's slot, token) to slot
+        self._edges: dict[int, tuple[int, Hashable]] = {}  # The inverse.
         self._free = list(reversed(range(capacity)))
         self._holders = np.zeros(capacity, np.int64)
-        self._released = np.zeros(capacity, np.int64)  # Always later for a parent than its child.
+        self._released = np.zeros(capacity, np.int64)  # Later for a parent than for its child.
         self._clock = 0
 
-    @property
-    def room(self) -> int:
-        """The number of slots that no one holds."""
-        return len(self._holders) - int(np.count_nonzero(self._holders))
-
-    def follow(self, path: Indices, tokens: list[int]) -> Indices:
+    def follow(self, path: Path, tokens: Sequence[Hashable]) -> Path:
         """Extend a held path by as many of `tokens` as are there already."""
-        slot = int(path[-1]) if len(path) else ROOT
+        slot = int(path[-1]) if len(path) else _ROOT
         found = []
         for token in tokens:
             if (slot, token) not in self._children:
@@ -34,11 +33,11 @@ class PrefixTree:
             found.append(slot)
         return self._hold(path, found)
 
-    def grow(self, path: Indices, tokens: list[int]) -> Indices:
+    def grow(self, path: Path, tokens: Sequence[Hashable]) -> Path:
         """Extend a held path by new tokens, for which there must be room."""
         if len(self._free) < len(tokens):
             self._evict(len(tokens) + len(self._holders) // 32)
-        slot = int(path[-1]) if len(path) else ROOT
+        slot = int(path[-1]) if len(path) else _ROOT
         made = []
         for token in tokens:
             edge, slot = (slot, token), self._free.pop()
@@ -46,16 +45,22 @@ class PrefixTree:
             made.append(slot)
         return self._hold(path, made)
 
-    def release(self, path: Indices) -> None:
-        self._holders[path] -= 1
-        self._clock += len(path)
-        self._released[path] = self._clock - np.arange(len(path))
+    def release(self, path: Path, keep: int = 0) -> Path:
+        """Let go of all but the start of a path."""
+        tail = path[keep:]
+        self._holders[tail] -= 1
+        self.room += int(np.count_nonzero(self._holders[tail] == 0))
+        self._clock += len(tail)
+        self._released[tail] = self._clock - np.arange(len(tail))
+        return path[:keep]
 
-    def _hold(self, path: Indices, slots: list[int]) -> Indices:
+    def _hold(self, path: Path, slots: list[int]) -> Path:
         if not slots:
             return path
-        self._holders[slots] += 1
-        return np.concatenate([path, slots])
+        added = np.array(slots)
+        self.room -= int(np.count_nonzero(self._holders[added] == 0))
+        self._holders[added] += 1
+        return np.concatenate([path, added])
 
     def _evict(self, count: int) -> None:
         """Free the slots that were released longest ago, which puts leaves first."""

@@ -1,6 +1,7 @@
 """The thread that loads a model and then steps its engine for as long as there are calls."""
 
 import atexit
+import os
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from queue import SimpleQueue
@@ -54,6 +55,8 @@ class Worker:
             self._checkpoint.download()
             self._downloaded.set()
             if not self._stopping.is_set():
+                # Torch's threads otherwise spin for so long that one busy core slows all tenfold.
+                os.environ.setdefault("GOMP_SPINCOUNT", "10000")
                 with _TURN:
                     from vmlbench.backends.embedded.loading import load
 

@@ -1,0 +1,93 @@
+"""Which tokens of a step attend together, and what each of them may see."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vmlbench.backends.embedded.tree import Path
+
+
+class Tuning(NamedTuple):
+    """What suits a kind of device. Costs are in products of one query and one key."""
+
+    step_tokens: int  # The most that a forward pass takes.
+    free_tokens: int  # So few that the pass waits for the weights, not for the arithmetic.
+    group_queries: int
+    group_cost: int
+    key_cost: int  # Of reading a key from the cache.
+
+
+CPU = Tuning(step_tokens=256, free_tokens=20, group_queries=64, group_cost=3_000, key_cost=16)
+GPU = Tuning(step_tokens=2048, free_tokens=256, group_queries=2048, group_cost=10**7, key_cost=200)
+
+
+class Span(NamedTuple):
+    """Tokens of one call that a step computes: those of `path` from `start` on."""
+
+    path: Path
+    start: int
+
+
+@dataclass
+class Group:
+    spans: list[Span] = field(default_factory=list)
+    shared: list[int] = field(default_factory=list)  # Of each span's path with the one before.
+    queries: int = 0
+    keys: int = 0
+
+    @property
+    def width(self) -> int:
+        """Rounded up, because kernels are compiled for each shape."""
+        return self.keys + -self.keys % 32
+
+    def slots(self) -> Path:
+        """Every slot that the group reads, then some of them again to fill its width."""
+        pairs = zip(self.spans, self.shared, strict=True)
+        return np.resize(np.concatenate([span.path[shared:] for span, shared in pairs]), self.width)
+
+    def visible(self, window: int | None) -> NDArray[np.bool_]:
+        """For each query, which of those slots it attends to."""
+        visible = np.zeros((self.queries, self.width), bool)
+        columns = np.arange(0)
+        top = left = 0
+        for (path, start), shared in zip(self.spans, self.shared, strict=True):
+            columns = np.concatenate([columns[:shared], left + np.arange(len(path) - shared)])
+            band = np.tri(len(path) - start, len(path), start, bool)
+            if window:
+                band &= ~np.tri(len(band), len(path), start - window, bool)
+            visible[top : top + len(band), columns] = band
+            top, left = top + len(band), left + len(path) - shared
+        return visible
+
+
+def form_groups(spans: list[Span], tuning: Tuning) -> list[Group]:
+    """Walk the spans in the tree's order, and add each to the last group where that is cheaper."""
+
+    def cost(queries: int, keys: int) -> int:
+        return tuning.group_cost + keys * (tuning.key_cost + queries)
+
+    size = tuning.group_queries
+    pieces = [
+        Span(path[: first + size], first)
+        for path, start in sorted(spans, key=lambda span: span.path.tobytes())
+        for first in range(start, len(path), size)
+    ]
+    groups: list[Group] = []
+    for piece in pieces:
+        queries, keys = len(piece.path) - piece.start, len(piece.path)
+        group, shared = Group(), 0
+        if groups and groups[-1].queries + queries <= size:
+            last = groups[-1]
+            previous = last.spans[-1].path[:keys]
+            common = int(np.count_nonzero(previous == piece.path[: len(previous)]))
+            together = cost(last.queries + queries, last.keys + keys - common)
+            if together <= cost(last.queries, last.keys) + cost(queries, keys):
+                group, shared = groups.pop(), common
+        group.spans.append(piece)
+        group.shared.append(shared)
+        group.queries += queries
+        group.keys += keys - shared
+        groups.append(group)
+    return groups
