@@ -1,0 +1,38 @@
+"""The command line. Each command is a thin call of a public function."""
+
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from vmlbench.errors import VmlbenchError
+from vmlbench.reporting.text import printable
+
+COMMANDS = {
+    "list": "List the suites, what each reproduces and what each needs.",
+    "run": "Run suites, or resume them, and print their tables.",
+    "report": "Draw the tables from stored results.",
+    "show": "Show one run step by step.",
+    "export": "Write a row for each run and metric.",
+}
+
+app = App(
+    name="vmlbench",
+    help="Benchmark LLMs as learners and optimizers.",
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+)
+for position, (name, summary) in enumerate(COMMANDS.items()):
+    app.command(f"vmlbench.cli.{name}:command", name=name, help=summary, sort_key=position)
+
+
+def main() -> None:
+    # A legacy code page must not lose a report over one character.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        app(sys.argv[1:], exit_on_error=False, print_error=False)
+    except (VmlbenchError, CycloptsError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command again to go on.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import vmlbench
+
+
+def command(run: str, /, *, results: Path = Path("results")) -> None:
+    """Show one run step by step.
+
+    Parameters
+    ----------
+    run
+        The run's folder, its id or a part of its id, such as names-vml-s0.
+    results
+        The folder in which runs are kept.
+    """
+    print(vmlbench.show(run, results))

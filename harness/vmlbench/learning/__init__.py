@@ -1,0 +1,1 @@
+"""Supervised tasks: examples, and the kinds of answer that a learner gives."""

@@ -1,0 +1,73 @@
+"""A method: its settings, the calls it will make, and a deterministic function that makes them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ValidationError
+
+from vmlbench.chat import Capability
+from vmlbench.context import Context
+from vmlbench.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Calls of one kind: their exact number if none is asked again, and a guess at their size."""
+
+    role: str  # `learner` or `optimizer`.
+    count: int
+    input_tokens: int
+    output_tokens: int
+    needs: frozenset[Capability] = frozenset({"text"})
+    images: int = 0  # The most in one call.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metrics: dict[str, float]
+    details: Any = field(default_factory=dict)  # JSON, for `show` and for figures.
+
+
+class Method(BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False):
+    """The fields of a subclass are its settings.
+
+    A run's identity leaves out the settings that are at their defaults, so a new setting keeps
+    old runs in use, and a default must never change.
+    """
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    async def run(self, context: Context[Any]) -> Outcome:
+        """Do one run. All that is costly or might come out differently goes through `context`."""
+
+    def calls(self, data: Any, tests: frozenset[str]) -> list[Calls]:
+        """List the calls of one run, or raise `UsageError` if the settings don't fit the data."""
+        return []
+
+    def templates(self) -> list[str]:
+        """Name the prompt templates of a run, each as `set/name`."""
+        return []
+
+    def narrate(self, details: Any) -> Iterable[str]:
+        """Tell the course of a run from its stored details, for `vmlbench show`."""
+        return []
+
+    @classmethod
+    def with_settings(cls, settings: Mapping[str, Any]) -> Self:
+        """Make the method from those of `settings` that it has."""
+        try:
+            return cls(**{key: settings[key] for key in cls.model_fields if key in settings})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            subject = f"{fault['loc'][0]}={fault['input']!r}" if fault["loc"] else cls.name
+            cause = fault["msg"].removeprefix("Value error, ")
+            raise UsageError(f"Bad setting for {subject}: {cause}.") from None
+
+    def differences(self, other: Self) -> dict[str, Any]:
+        """Return the settings in which this method departs from `other`."""
+        theirs = other.model_dump(mode="json")
+        mine = self.model_dump(mode="json")
+        return {key: value for key, value in mine.items() if value != theirs[key]}

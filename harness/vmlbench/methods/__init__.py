@@ -1,0 +1,1 @@
+"""Ways of learning from examples with a language model."""

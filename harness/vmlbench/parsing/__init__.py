@@ -1,0 +1,25 @@
+"""Readers of replies. Each returns the value that a person would read, or fails."""
+
+from vmlbench.chat import Reply
+
+
+class UnreadableError(Exception):
+    """A reply holds no clear answer."""
+
+    def __init__(self, message: str, kind: str = "unreadable") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def whole_text(reply: Reply) -> str:
+    """Return the visible text of a reply that the model finished."""
+    if reply.finish == "length":
+        raise UnreadableError("the reply was cut off at the token limit", "truncated")
+    if reply.finish == "refusal":
+        raise UnreadableError("the model refused", "refused")
+    return without_thinking(reply.text)
+
+
+def without_thinking(text: str) -> str:
+    """Drop `<think>` blocks, also where the chat template opened one or none was closed."""
+    return text.rpartition("</think>")[2].partition("<think>")[0].strip()

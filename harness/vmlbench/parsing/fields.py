@@ -1,0 +1,85 @@
+"""Finding the named fields of a reply, in English or Chinese and however they are decorated."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from vmlbench.parsing import UnreadableError
+
+T = TypeVar("T")
+
+
+class Field:
+    def __init__(self, names: str) -> None:
+        colon = r"[*_`\"]{0,3}[ \t]{0,3}[:：](?:[*_]{2,3}|[*_`](?=\s))?"
+        heading = r"[*_]{0,3}[ \t]{0,3}\r?$"
+        flags = re.IGNORECASE | re.MULTILINE
+        self._leading = re.compile(rf"^[ \t#>*_`-]{{0,12}}(?:{names})(?:{colon}|{heading})", flags)
+        self._inline = re.compile(rf"(?<![a-z])[*_]{{0,3}}(?:{names}){colon}", flags)
+
+    def find(self, text: str) -> list[re.Match[str]]:
+        """Find the field's name at the starts of lines or, failing that, within them."""
+        return list(self._leading.finditer(text)) or list(self._inline.finditer(text))
+
+
+OUTPUT = Field(r"(?:final |model )?outputs?|final answer|(?:最终|模型)?输出")
+REASONING = Field(r"reasoning|推理")
+DESCRIPTION = Field(r"(?:new|updated) (?:model |pattern )?descriptions?|新的?(?:模型|模式)?描述")
+
+_BOXED = re.compile(r"\\boxed\{[^{}]{1,200}\}")
+_FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
+# A field's value: past any blank lines and opening fences, a bracketed list or else one line.
+_VALUE = re.compile(r"(?:\s|```\w*\n|\$\$|\\\[)*+(\[[^\]]{0,500}\][^\n]*|[^\n]*)")
+MAX_FIELDS = 100
+MAX_VALUE_LENGTH = 1000
+
+
+def read_output(text: str, read_value: Callable[[str], T]) -> T:
+    """Read the `Output:` field. A reply with none may be a bare or a boxed value."""
+    fields = OUTPUT.find(text)
+    if len(fields) > MAX_FIELDS:
+        raise UnreadableError("the reply gives several outputs")
+    *earlier, last = [_value_at(text, field.end()) for field in fields] or (
+        _BOXED.findall(text) or [_unfenced(text)]
+    )
+    if len(last) > MAX_VALUE_LENGTH:
+        raise UnreadableError("the output is too long to be a value")
+    value = read_value(last)
+    for other in earlier:
+        other_value = value
+        with suppress(UnreadableError):
+            other_value = read_value(other[:MAX_VALUE_LENGTH])
+        if other_value != value:
+            raise UnreadableError("the reply gives several outputs")
+    return value
+
+
+def read_description(text: str) -> str:
+    """Read an optimizer's new description."""
+    fields = DESCRIPTION.find(text)
+    description = _unfenced(text[fields[-1].end() :]) if fields else ""
+    if text.startswith("```") and description.count("```") == 1:
+        description = description.removesuffix("```").strip()  # The whole reply was fenced.
+    if not description:
+        raise UnreadableError("the reply has no new description")
+    return description
+
+
+def read_reasoning(text: str) -> str:
+    """Return what an optimizer wrote before its new description."""
+    if descriptions := DESCRIPTION.find(text):
+        text = text[: descriptions[-1].start()]
+    if fields := REASONING.find(text):
+        text = text[fields[0].end() :]
+    return text.strip()
+
+
+def _value_at(text: str, start: int) -> str:
+    match = _VALUE.match(text, start)
+    assert match  # Every part of the pattern is optional.
+    return match[1].strip()
+
+
+def _unfenced(text: str) -> str:
+    return _FENCE.sub(r"\1", text.strip()).strip()

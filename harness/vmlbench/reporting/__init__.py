@@ -1,0 +1,1 @@
+"""From stored runs to tables. Nothing here needs a model, a key or a network."""

@@ -1,0 +1,124 @@
+"""Sorting stored runs into table cells, so that no cell mixes runs of different settings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vmlbench.hashing import digest
+from vmlbench.reporting.scores import Scores
+from vmlbench.store.records import models_label, settings_label
+from vmlbench.store.runs import StoredRun
+from vmlbench.suite import Arm
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """What a table compares: models, and the settings in which they depart from the suite."""
+
+    models: Mapping[str, str]  # A label for each role.
+    specs: Mapping[str, str]
+    departures: Mapping[str, Any]
+
+    @property
+    def label(self) -> str:
+        departures = f"[{settings_label(self.departures)}]" if self.departures else ""
+        return f"{models_label(self.models)} {departures}".strip()
+
+
+@dataclass(frozen=True, eq=False)
+class _Group:
+    """Runs that differ in their seed alone."""
+
+    runs: Sequence[StoredRun]
+    entrant: Entrant
+
+    def serves(self, entrant: Entrant) -> bool:
+        """Tell whether these runs are the entrant's, going by the roles and settings they have."""
+        own, settings = self.entrant, self.runs[0].manifest.settings
+        return (
+            own.models.items() <= entrant.models.items()
+            and own.departures.items() <= entrant.departures.items()
+            and all(settings.get(key, value) == value for key, value in entrant.departures.items())
+        )
+
+
+class Board:
+    """Complete runs, each under the arm whose settings are nearest to its own."""
+
+    def __init__(
+        self, runs: Iterable[StoredRun], arms: Iterable[Arm], seeds: int | None = None
+    ) -> None:
+        """A cell holds its arm's seeds, or the first `seeds`."""
+        self._seeds = seeds
+        self._groups: defaultdict[str, list[_Group]] = defaultdict(list)
+        rivals = defaultdict(list)
+        for arm in arms:
+            rivals[arm.task.name, arm.method.name].append(arm)
+        setups = defaultdict(list)
+        for run in sorted(runs, key=lambda run: (run.manifest.created, run.id), reverse=True):
+            if run.complete:
+                setups[run.manifest.setup].append(run)
+        labels = _model_labels(runs[0] for runs in setups.values())
+        for same_setup in setups.values():
+            manifest = same_setup[0].manifest
+            if candidates := rivals[manifest.task, manifest.method]:
+                self._add(same_setup, candidates, labels)
+
+    def _add(self, runs: list[StoredRun], arms: list[Arm], labels: dict[str, str]) -> None:
+        manifest = runs[0].manifest
+        arm = min(arms, key=lambda arm: (len(_departures(runs[0], arm)), len(arm.variant({}))))
+        groups = self._groups[_key(arm)]
+        models = {role: labels[digest(model.identity)] for role, model in manifest.models.items()}
+        specs = {role: model.spec for role, model in manifest.models.items()}
+        departures = _departures(runs[0], arm)
+        if any((g.entrant.models, g.entrant.departures) == (models, departures) for g in groups):
+            departures["older"] = f"#{manifest.setup[:6]}"  # Other prompts, or other data.
+        newest = {run.manifest.seed: run for run in reversed(runs)}
+        by_seed = [newest[seed] for seed in sorted(newest)]
+        groups.append(_Group(by_seed, Entrant(models, specs, departures)))
+
+    def seeds(self, arm: Arm) -> range:
+        return range(self._seeds or arm.seeds)
+
+    def entrants(self, arms: Sequence[Arm]) -> list[Entrant]:
+        """List the fewest entrants that between them show all the runs of `arms`."""
+        found = {digest(g.entrant): g.entrant for arm in arms for g in self._groups[_key(arm)]}
+        shown = {
+            key: frozenset(filter(None, (self._group(arm, entrant) for arm in arms)))
+            for key, entrant in found.items()
+        }
+        needed = (key for key in shown if not any(shown[key] < other for other in shown.values()))
+        return sorted((found[key] for key in needed), key=lambda entrant: entrant.label)
+
+    def scores(self, arm: Arm, entrant: Entrant) -> Scores:
+        group = self._group(arm, entrant)
+        runs = group.runs if group else ()
+        seeds = self.seeds(arm)
+        return Scores(arm.task.metric, tuple(run for run in runs if run.manifest.seed in seeds))
+
+    def _group(self, arm: Arm, entrant: Entrant) -> _Group | None:
+        serving = (group for group in self._groups[_key(arm)] if group.serves(entrant))
+        return max(serving, key=lambda group: len(group.entrant.departures), default=None)
+
+
+def _key(arm: Arm) -> str:
+    return digest([arm.task.name, arm.method.name, arm.settings])
+
+
+def _departures(run: StoredRun, arm: Arm) -> dict[str, Any]:
+    settings = run.manifest.variant | run.manifest.settings  # The former may name own prompts.
+    return {key: value for key, value in settings.items() if value != arm.settings.get(key)}
+
+
+def _model_labels(runs: Iterable[StoredRun]) -> dict[str, str]:
+    """Give each model's identity a label of its own, also where users named two alike."""
+    labels = {
+        digest(model.identity): model.label
+        for run in runs
+        for model in run.manifest.models.values()
+    }
+    uses = Counter(labels.values())
+    return {
+        key: label if uses[label] == 1 else f"{label} #{key[:6]}" for key, label in labels.items()
+    }

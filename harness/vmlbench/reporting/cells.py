@@ -1,0 +1,68 @@
+"""Scores as table cells."""
+
+from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.table import DASH, Cell
+from vmlbench.store.runs import StoredRun
+from vmlbench.task import Metric
+
+
+def arrow(metric: Metric) -> str:
+    return "↓" if metric.is_loss else "↑"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
+    if value is None:
+        return "failed"
+    if not metric.is_loss:
+        return percent(value)
+    return f"{value:.{decimals}f}" if value < 1e6 else f"{value:.2e}"
+
+
+def silence(scores: Scores) -> list[str]:
+    """Say how much of the test went unanswered, and how much of it was cut off."""
+    unanswered, truncated = scores.share("unanswered"), scores.share("truncated")
+    return [
+        *([f"{percent(unanswered)} unanswered"] if unanswered is not None else []),
+        *([f"{percent(truncated)} cut off"] if truncated else []),
+    ]
+
+
+def mean_and_spread(scores: Scores, decimals: int = 3) -> str:
+    if scores.failed:
+        return f"{scores.failed} of {len(scores.runs)} failed"
+    values = [scores.mean] if scores.spread is None else [scores.mean, scores.spread]
+    return "mean " + " ± ".join(number(value, scores.metric, decimals) for value in values)
+
+
+def best_cell(scores: Scores, decimals: int = 3, heading: int = 5) -> Cell:
+    """Best@n with its mean and spread. It names its n if the table's `heading` has another."""
+    if not scores.runs:
+        return Cell(DASH)
+    text = number(scores.best, scores.metric, decimals)
+    if len(scores.runs) != heading:
+        text += f" (Best@{len(scores.runs)})"
+    detail = "\n".join([mean_and_spread(scores, decimals), *silence(scores)])
+    return Cell(text, detail, runs=tuple(run.id for run in scores.runs))
+
+
+def run_cells(
+    scores: Scores, seeds: range, decimals: int = 3, red_beyond: float | None = None
+) -> list[Cell]:
+    """A cell for each seed: red where it is worse than `red_beyond`."""
+
+    def cell(run: StoredRun) -> Cell:
+        value = scores.value(run)
+        alone = Scores(scores.metric, (run,))
+        return Cell(
+            number(value, scores.metric, decimals),
+            "\n".join(silence(alone)) if alone.share("unanswered") else "",
+            red=red_beyond is not None and scores.rank(value) > scores.rank(red_beyond),
+            runs=(run.id,),
+        )
+
+    cells = {run.manifest.seed: cell(run) for run in scores.runs}
+    return [cells.get(seed, Cell(DASH)) for seed in seeds]

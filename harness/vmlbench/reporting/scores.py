@@ -1,0 +1,66 @@
+"""The scores of one arm and model over its seeds."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from vmlbench.store.runs import StoredRun
+from vmlbench.task import Metric
+
+MAX_UNANSWERED = 0.1  # Of a regression test. Beyond it, the training mean would do the scoring.
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Complete runs, in the order of their seeds. A failed run has None for its value."""
+
+    metric: Metric
+    runs: tuple[StoredRun, ...] = ()
+
+    @property
+    def by_seed(self) -> dict[int, float | None]:
+        return {run.manifest.seed: self.value(run) for run in self.runs}
+
+    def value(self, run: StoredRun) -> float | None:
+        metrics = run.result.metrics
+        silent = self.metric.is_loss and (metrics.get("unanswered") or 0) > MAX_UNANSWERED
+        return None if silent else metrics.get(self.metric.name)
+
+    def rank(self, value: float | None) -> float:
+        """Return a sort key: the best value first, and a failed run last."""
+        if value is None:
+            return math.inf
+        return value if self.metric.is_loss else -value
+
+    @property
+    def best_run(self) -> StoredRun:
+        return min(self.runs, key=lambda run: self.rank(self.value(run)))
+
+    @property
+    def best(self) -> float | None:
+        return self.value(self.best_run) if self.runs else None
+
+    @property
+    def failed(self) -> int:
+        return sum(value is None for value in self.by_seed.values())
+
+    @property
+    def values(self) -> list[float]:
+        """Every run's value, or none at all if a run failed: the rest would flatter the cell."""
+        values = [value for value in self.by_seed.values() if value is not None]
+        return values if len(values) == len(self.runs) else []
+
+    @property
+    def mean(self) -> float | None:
+        values = self.values
+        return sum(value / len(values) for value in values) if values else None
+
+    @property
+    def spread(self) -> float | None:
+        """The sample standard deviation."""
+        return stdev(self.values) if len(self.values) > 1 else None
+
+    def share(self, name: str) -> float | None:
+        """Average a share of the test, such as `unanswered`, over the runs that have it."""
+        shares = [share for run in self.runs if (share := run.result.metrics.get(name)) is not None]
+        return fmean(shares) if shares else None

@@ -1,0 +1,1 @@
+"""From suites to runs, and from runs to results."""

@@ -1,0 +1,151 @@
+"""Planning: the distinct runs that a set of suites asks for. It spends and writes nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from vmlbench.backends.base import Backend
+from vmlbench.context import CURVES
+from vmlbench.errors import UsageError, unknown
+from vmlbench.hashing import digest
+from vmlbench.method import Calls, Method
+from vmlbench.prompts import PromptLibrary
+from vmlbench.store.records import FORMAT, Manifest, ModelRecord
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import Data, Task
+
+MAX_SEEDS = 10_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which of a suite's runs are wanted, and how they depart from it."""
+
+    tasks: Sequence[str] = ()
+    methods: Sequence[str] = ()
+    seeds: int | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    curves: bool = False
+    data_dir: Path | None = None
+
+    def arms(self, suites: Iterable[Suite]) -> list[Arm]:
+        arms = [arm for suite in suites for arm in suite.arms]
+        _check_names("task", self.tasks, {arm.task.name for arm in arms})
+        _check_names("method", self.methods, {arm.method.name for arm in arms})
+        arms = [
+            arm
+            for arm in arms
+            if (not self.tasks or arm.task.name in self.tasks)
+            and (not self.methods or arm.method.name in self.methods)
+        ]
+        if not arms:
+            raise UsageError("No run has both that task and that method. Drop --task or --method.")
+        _check_names("setting", self.settings, {key for arm in arms for key in arm.settings})
+        if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
+            raise UsageError(f"--seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}.")
+        if self.data_dir and not self.data_dir.is_dir():
+            raise UsageError(f"{self.data_dir} is not a folder. Check --data-dir.")
+        return arms
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    manifest: Manifest
+    method: Method
+    data: Data
+    backends: Mapping[str, Backend]  # By role.
+    tests: frozenset[str]
+
+    @property
+    def calls(self) -> list[Calls]:
+        return self.method.calls(self.data, self.tests)
+
+
+def plan(
+    suites: Iterable[Suite],
+    casts: Sequence[Mapping[str, Backend]],
+    selection: Selection,
+    prompts: PromptLibrary,
+) -> list[PlannedRun]:
+    """List each run once. A cast gives a model to every role, and a run takes those it needs."""
+    runs: dict[str, PlannedRun] = {}
+
+    @cache
+    def load(task: Task[Any], seed: int) -> Any:
+        return task.load(seed, selection.data_dir)
+
+    record = cache(_model_record)
+    for arm in selection.arms(suites):
+        method = arm.resolve(selection.settings)
+        variant = arm.variant(selection.settings)
+        if own := prompts.own(method.templates()):
+            variant["prompts"] = f"#{digest(own)[:6]}"
+        templates = prompts.sources(method.templates())
+        tests = CURVES if selection.curves else arm.tests
+        for seed in range(selection.seeds or arm.seeds):
+            data = load(arm.task, seed)
+            roles = sorted({calls.role for calls in method.calls(data, tests)})
+            for cast in casts:
+                models = {role: record(cast[role]) for role in roles}
+                manifest = _manifest(arm.task, method, seed, data, models, variant, templates)
+                run = PlannedRun(manifest, method, data, {r: cast[r] for r in roles}, tests)
+                earlier = runs.get(manifest.id, run)
+                runs[manifest.id] = replace(earlier, tests=earlier.tests | tests)
+    return list(runs.values())
+
+
+def _manifest(
+    task: Task[Any],
+    method: Method,
+    seed: int,
+    data: Data,
+    models: dict[str, ModelRecord],
+    variant: dict[str, Any],
+    templates: dict[str, str],
+) -> Manifest:
+    setup = digest(
+        {
+            "task": task.name,
+            "method": method.name,
+            "settings": method.model_dump(mode="json", exclude_defaults=True),
+            "models": {role: model.identity for role, model in models.items()},
+            "data": {name: value for name, value in data.digests.items() if name != "train"},
+            "templates": templates,
+        }
+    )
+    return Manifest(
+        format=FORMAT,
+        id=f"{task.name}-{method.name}-s{seed}-{digest([setup, seed, data.digests])[:12]}",
+        setup=setup,
+        task=task.name,
+        method=method.name,
+        seed=seed,
+        models=models,
+        variant=variant,
+        settings=method.model_dump(mode="json"),
+        data=data.digests,
+        templates=templates,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        vmlbench=_release(),
+    )
+
+
+@cache
+def _release() -> str:
+    return version("vmlbench")
+
+
+def _model_record(backend: Backend) -> ModelRecord:
+    model = backend.model
+    identity = {**model.identity, "revision": backend.profile().revision}
+    return ModelRecord(model.spec, model.display_name or model.spec, identity)
+
+
+def _check_names(kind: str, names: Iterable[str], valid: set[str]) -> None:
+    for name in names:
+        if name not in valid:
+            raise unknown(kind, name, sorted(valid))

@@ -1,0 +1,1 @@
+"""The `results/` folder. docs/results-format.md describes it."""

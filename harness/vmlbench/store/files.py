@@ -1,0 +1,61 @@
+"""Whole-file JSON that a crash leaves either old or new."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from vmlbench.errors import StoreError
+
+T = TypeVar("T")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"Can't write {path}: {error.strerror}. Mend that and run the command again to resume."
+        ) from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
+        raise StoreError(
+            f"Can't read {path}: {error}. Restore it from a copy, or move its folder away."
+        ) from None
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace a file atomically, compressed if its name ends in `.gz`."""
+    draft = path.with_name(f".{path.name}.draft")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def read_bytes(path: Path) -> bytes:
+    with reading(path):
+        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def write_json(path: Path, value: object) -> None:
+    write_bytes(path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    with reading(path):
+        return msgspec.json.decode(read_bytes(path), type=kind)

@@ -1,0 +1,98 @@
+"""What a run was, and how it came out."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+from vmlbench.chat import Record, Usage
+from vmlbench.hashing import digest
+from vmlbench.store.journal import Entry
+
+FORMAT = 1
+Status = Literal["complete", "incomplete", "skipped"]
+
+
+class ModelRecord(Record, frozen=True):
+    spec: str
+    label: str
+    identity: dict[str, Any]  # Backend, name, revision, deployment and settings.
+
+
+class Manifest(Record, frozen=True):
+    format: int
+    id: str
+    setup: str  # The same for runs that differ in their seed alone.
+    task: str
+    method: str
+    seed: int
+    models: dict[str, ModelRecord]  # By role.
+    variant: dict[str, Any]  # The settings that depart from the task's protocol.
+    settings: dict[str, Any]
+    data: dict[str, str]  # Digests.
+    templates: dict[str, str]
+    created: str
+    vmlbench: str
+
+
+class Spending(Record, frozen=True):
+    """The calls of one role, over all of a run's starts."""
+
+    calls: int
+    usage: Usage
+    cost: float | None  # None where the price of any call is unknown.
+    failures: dict[str, int]  # Replies that gave no value, by kind.
+    refusals: dict[str, int]  # By category.
+    versions: list[str]
+    left_out: list[str]
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> Self:
+        replies = [entry.reply for entry in entries if entry.reply]
+        costs = [reply.cost for reply in replies if reply.cost is not None]
+        return cls(
+            calls=len(replies),
+            usage=sum((reply.usage for reply in replies), Usage()),
+            cost=sum(costs) if len(costs) == len(replies) else None,
+            failures=_count(entry.failure for entry in entries),
+            refusals=_count(reply.refusal for reply in replies),
+            versions=list(_count(reply.version for reply in replies)),
+            left_out=list(_count(name for reply in replies for name in reply.left_out)),
+        )
+
+
+class Result(Record, frozen=True):
+    status: Status
+    reason: str = ""  # Why the run isn't complete, or why a metric is null.
+    metrics: dict[str, float | None] = {}  # noqa: RUF012
+    tests: tuple[str, ...] = ()
+    spending: dict[str, Spending] = {}  # noqa: RUF012
+    seconds: float = 0.0
+
+
+def spending_by_role(entries: Iterable[Entry]) -> dict[str, Spending]:
+    calls = [entry for entry in entries if entry.reply]
+    roles = sorted({entry.role for entry in calls})
+    return {role: Spending.of([entry for entry in calls if entry.role == role]) for role in roles}
+
+
+def settings_label(settings: Mapping[str, Any]) -> str:
+    """Write settings on one line. A long value is shown by the start of its digest."""
+
+    def pair(key: str) -> str:
+        value = settings[key]
+        text = value if isinstance(value, str) else json.dumps(value)
+        return f"{key}={text}" if len(text) <= 24 else f"{key}=#{digest(value)[:6]}"
+
+    return ", ".join(map(pair, sorted(settings)))
+
+
+def models_label(labels: Mapping[str, str]) -> str:
+    """Name a run's models, from a name for each role."""
+    if len(set(labels.values())) > 1:
+        return " + ".join(f"{labels[role]} ({role})" for role in sorted(labels))
+    return next(iter(labels.values()), "")
+
+
+def _count(names: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(filter(None, names)).items()))

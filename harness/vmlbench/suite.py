@@ -1,0 +1,47 @@
+"""A suite: the runs of one experiment, and the tables drawn from them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from vmlbench.method import Method
+from vmlbench.task import Task
+
+if TYPE_CHECKING:
+    from vmlbench.reporting.board import Board
+    from vmlbench.reporting.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """A method on a task, run once for each seed and model."""
+
+    task: Task[Any]
+    method: Method
+    seeds: int = 5
+    # Tests beyond the last one, from `context.CURVES`. They are no part of a run's identity.
+    tests: frozenset[str] = frozenset()
+
+    def resolve(self, overrides: Mapping[str, Any]) -> Method:
+        """Lay the arm's settings over the task's, and the user's over both."""
+        own = self.method.model_dump(exclude_unset=True)
+        return self.method.with_settings({**self.task.settings, **own, **overrides})
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return self.resolve({}).model_dump(mode="json")
+
+    def variant(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the settings that depart from the task's protocol."""
+        return self.resolve(overrides).differences(self.method.with_settings(self.task.settings))
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    name: str
+    summary: str
+    arms: Sequence[Arm]
+    tables: Sequence[Callable[["Board"], Iterable["Table"]]] = ()
+    reproduces: str = ""
+    needs: str = ""  # Beyond a text model.

@@ -1,0 +1,35 @@
+"""A task: data to work on and a metric to be judged by."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+
+class Data(Protocol):
+    @property
+    def digests(self) -> dict[str, str]:
+        """Digests of the content. Only the one named `train` may depend on the seed."""
+
+
+DataT = TypeVar("DataT", bound=Data, covariant=True)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    is_loss: bool  # Lower is better. Otherwise it is a share from 0 to 1, and higher is better.
+
+
+MSE = Metric("test_mse", "MSE", is_loss=True)
+ACCURACY = Metric("test_accuracy", "Acc.", is_loss=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Task(Generic[DataT]):
+    name: str
+    metric: Metric
+    load: Callable[[int, Path | None], DataT]  # From a seed and the folder of `--data-dir`.
+    # The protocol's settings for this task. A method takes those that it has.
+    settings: Mapping[str, Any] = field(default_factory=dict)

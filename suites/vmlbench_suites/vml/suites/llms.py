@@ -1,0 +1,17 @@
+from functools import partial
+
+from vmlbench.methods.vml import VML
+from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.layouts import runs_by_model
+from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
+from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
+
+ARMS = [Arm(task, VML()) for task in (LINEAR, POLYNOMIAL, BLOBS, CIRCLES)]
+
+SUITE = Suite(
+    "llms",
+    "VML on four tasks, model against model.",
+    ARMS,
+    tables=[partial(runs_by_model, arms=ARMS, language="English")],
+    reproduces="Table 3, top",
+)

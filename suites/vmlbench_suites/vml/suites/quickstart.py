@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vmlbench.methods.trace import Trace
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.board import Board
+from vmlbench.reporting.cells import best_cell, number, run_cells
+from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.store.records import settings_label
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import ACCURACY
+from vmlbench_suites.vml.layouts import BEST_NOTE
+from vmlbench_suites.vml.tasks.text import NAMES
+
+METHOD = VML(steps=1, candidates=4, holdout=10, prefill=True)
+ARM = Arm(NAMES, METHOD, tests=frozenset({"start"}))
+BEFORE_TRAINING = replace(ACCURACY, name="initial_test_accuracy")
+
+
+def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
+    seeds = board.seeds(arm)
+    for entrant in board.entrants([arm]):
+        after = board.scores(arm, entrant)
+        rows = [
+            [Cell(name), *run_cells(scores, seeds), best_cell(scores, heading=len(seeds))]
+            for name, scores in (("Untrained", Scores(BEFORE_TRAINING, after.runs)), ("VML", after))
+        ]
+        yield Table(
+            f"(Acc. ↑) Names, by a short variant of VML: {entrant.label}",
+            ["Model", *(f"Run {seed + 1}" for seed in seeds), f"Best@{len(seeds)}"],
+            [Section(rows)],
+            [f"Not the paper's protocol: {settings_label(arm.variant({}))}.", BEST_NOTE],
+        )
+        learned = [
+            [
+                Cell(f"Run {run.manifest.seed + 1}"),
+                Cell(number(after.value(run), ACCURACY), runs=(run.id,)),
+                Cell(Trace.read(run.details()).steps[-1].description),
+            ]
+            for run in after.runs
+        ]
+        yield Table("What it learned", ["Run", "Acc.", "Description"], [Section(learned)])
+
+
+SUITE = Suite("quickstart", "A short variant of VML that learns to sort names.", [ARM], [tables])

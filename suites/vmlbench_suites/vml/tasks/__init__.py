@@ -1,0 +1,1 @@
+"""The tasks of the paper. A definition gives types alone, never a rule or a meaning."""

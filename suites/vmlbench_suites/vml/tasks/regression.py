@@ -1,0 +1,54 @@
+"""Noisy samples of a function of one number."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from vmlbench.learning.answers import Number
+from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.task import MSE, Task
+from vmlbench_suites.vml.tasks.common import TRAIN_SIZE
+
+TEST_POINTS = 40
+SETTINGS = {
+    "definition": "The task is regression. The input and the output are each a real number.",
+    "epochs": 2,
+}
+
+
+@dataclass(frozen=True)
+class Curve:
+    function: Callable[[float], float]
+    noise: float
+    decimals: int
+    train_range: tuple[float, float]
+    test_range: tuple[float, float]
+
+    def __call__(self, seed: int, data_dir: Path | None) -> Dataset:
+        random = Random(seed)
+        train = []
+        for _ in range(TRAIN_SIZE):
+            x = self._round(random.uniform(*self.train_range))
+            y = self._round(self.function(x) + random.gauss(0, self.noise))
+            train.append(Example(str(x), y, (x,)))
+        low, high = self.test_range
+        test_xs = (low + (high - low) * n / (TEST_POINTS - 1) for n in range(TEST_POINTS))
+        return Dataset(Number(), train, [self._test_example(self._round(x)) for x in test_xs])
+
+    def _test_example(self, x: float) -> Example:
+        low, high = self.train_range
+        y = round(self.function(x), 10)  # The last bits differ between platforms.
+        return Example(str(x), y, (x,), "inside" if low <= x <= high else "outside")
+
+    def _round(self, value: float) -> float:
+        return round(value, self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
+
+
+LINEAR = Task("linear", MSE, Curve(lambda x: 3 * x + 4, 0.1, 2, (0, 2), (-1, 3)), SETTINGS)
+POLYNOMIAL = Task(
+    "polynomial", MSE, Curve(lambda x: 3 * x * x + x + 2, 1, 1, (-3, 1), (-5, 3)), SETTINGS
+)
+SINE = Task("sine", MSE, Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6)), SETTINGS)
+SINE_PRIOR = "The data seems to come from a periodic function."

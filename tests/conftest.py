@@ -1,0 +1,81 @@
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import vmlbench
+from tests.server import LlmServer
+from vmlbench.cli import main
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the recorded evidence and data in ../shared are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def recorded(shared):
+    def rows(name):
+        lines = (shared / "recorded" / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+        return list(map(json.loads, lines))
+
+    return rows
+
+
+@pytest.fixture
+def server():
+    with LlmServer() as running:
+        yield running
+
+
+@pytest.fixture
+def spec(server):
+    return f"openai:player@{server.url}"
+
+
+@pytest.fixture
+def results(tmp_path):
+    return tmp_path / "results"
+
+
+@pytest.fixture
+def run(spec, results):
+    """`vmlbench.run` on the test server, into a fresh folder."""
+
+    def run_suites(*suites, **options):
+        return vmlbench.run(*suites, **{"model": spec, "results": results, **options})
+
+    return run_suites
+
+
+@dataclass
+class Exit:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """The command line, in a fresh working folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["vmlbench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Exit(stop.value.code, *capsys.readouterr())
+
+    return invoke

@@ -1,0 +1,165 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vmlbench.chat import Reply
+from vmlbench.learning.answers import Label, Number, Probabilities
+from vmlbench.parsing import UnreadableError, whole_text
+from vmlbench.parsing.fields import read_description, read_output, read_reasoning
+
+finite = st.floats(allow_nan=False, allow_infinity=False)
+
+
+def read(text, answer=None):
+    return read_output(whole_text(Reply(text)), (answer or Number()).read)
+
+
+def test_reads_every_recorded_reply(recorded):
+    answers = dict.fromkeys(["linear", "polynomial", "sine-prior"], Number())
+    answers["blobs"] = Probabilities()
+    rows = recorded("vml-replies")
+    assert len(rows) == 116
+    for row in rows:
+        if row["role"] == "learner":
+            assert read(row["reply"], answers.get(row["task"], Label())) == row["value"]
+        else:
+            assert read_description(row["reply"]).split() == row["theta"].split()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Output: 1e-3", 0.001),
+        ("Output: 1,234.5", 1234.5),
+        ("Output: −2.5", -2.5),
+        ("Output: 3*1.2+4 = 7.6", 7.6),
+        ("Output: y = 3(1.2) + 4 ≈ 7.6.", 7.6),
+        ("**Output:** [7.6]", 7.6),
+        ("**Output**: **7.6**", 7.6),
+        ("**Output: 7.6**", 7.6),
+        ("### Output\n\n```\n[7.6]\n```", 7.6),
+        ("Output:\n$$\n\\boxed{7.6}\n$$", 7.6),
+        ("Output: \\(1.2 \\times 10^{3}\\)", 1200),
+        ("Output: 3/4", 0.75),
+        ("输出：【７．６】。", 7.6),
+        ("解释：代入即可。\n输出：－２．５", -2.5),
+        ("<think>Output: 3</think>Output: 4", 4),
+        ("Maybe Output: 3</think>\nOutput: 4", 4),
+        ("Explanations: 2 + 2, so 5 is wrong. Output: 4", 4),
+        ("Explanations: the output: 9 is too high.\r\nOutput: 29.00\r\nI hope that helps!", 29),
+        ("Output: 3x + 4\nOutput: 7.6", 7.6),
+        ("Output: 7.60 (rounded to 2 decimals)", 7.6),
+        ("Output: 7.6, since x = 1.2", 7.6),
+        ("Output: The predicted output is approximately 7.6.", 7.6),
+        ("So we get \\boxed{25}.", 25),
+        ("[7.6]", 7.6),
+    ],
+)
+def test_reads_the_number_a_person_would(text, value):
+    assert read(text) == value
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Explanations: 3 * 1.2 + 4 = 7.6",
+        "Output:",
+        "Output: 3*1.2+4",
+        "Output: 7,6",
+        "Output: 0,123",
+        "Output: 3²",
+        "Output: 7 or 8",
+        "Output: 7 (or 8)",
+        "Output: 2 (sin(x))",
+        "Output: 7.6 when x = 1.2",
+        "Output:\nx = 1.2\ny = 7.6",
+        "Output: [7.6, 8.1]",
+        "Output: 5-7",
+        "Output: nan",
+        "Output: 1e999",
+        "Output: 7.6\nInput: 2\nOutput: 10",
+        "<think>Output: 3",
+    ],
+)
+def test_never_guesses_a_number(text):
+    with pytest.raises(UnreadableError):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "value"),
+    [
+        ("Output: Class 1", Label(), 1),
+        ("Output: 1.0", Label(), 1),
+        ('Output: "0" (male)', Label(), 0),
+        ("Output: The class label is 0.", Label(), 0),
+        ("Output: **SPAM**.", Label(("ham", "spam")), "spam"),
+        ("Output: Yes, often", Label(("Yes", "Yes, often")), "Yes, often"),
+        ("Output: [0.3 0.7]", Probabilities(), [0.3, 0.7]),
+        ("Output: [\n  0.3,\n  0.7\n]", Probabilities(), [0.3, 0.7]),
+        ("Output: 25%, 75%", Probabilities(), [0.25, 0.75]),
+    ],
+)
+def test_reads_classes(text, answer, value):
+    assert read(text, answer) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Output: 2", Label()),
+        ("Output: 0.7", Label()),
+        ("Output: 0, 1", Label()),
+        ("Output: 0 or 1", Label()),
+        ("Output: 1, if it is round", Label()),
+        ("Output: not spam", Label(("ham", "spam"))),
+        ("Output: [0.7]", Probabilities()),
+        ("Output: [-2.1, 9.9]", Probabilities()),
+    ],
+)
+def test_never_guesses_a_class(text, answer):
+    with pytest.raises(UnreadableError):
+        read(text, answer)
+
+
+@pytest.mark.parametrize(("finish", "kind"), [("length", "truncated"), ("refusal", "refused")])
+def test_an_unfinished_reply_is_a_failure_of_its_own_kind(finish, kind):
+    with pytest.raises(UnreadableError) as failure:
+        whole_text(Reply("Output: 12", finish))
+    assert failure.value.kind == kind
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reasoning: why\nNew Pattern Descriptions: y = 2*x",
+        "**Reasoning:** why\n\n**New Model Description:**\n```text\ny = 2*x\n```",
+        "```\nReasoning: why\nNew Model Descriptions:\ny = 2*x\n```",
+        "## Reasoning\nwhy\n## New Model Descriptions\ny = 2*x",
+        "推理：why\n新的模型描述：y = 2*x",
+    ],
+)
+def test_reads_an_optimizers_fields(text):
+    assert (read_reasoning(text), read_description(text)) == ("why", "y = 2*x")
+
+
+@pytest.mark.parametrize("text", ["y = 2x", "Reasoning: fine\nNew Model Descriptions:\n"])
+def test_a_missing_description_is_unreadable(text):
+    with pytest.raises(UnreadableError):
+        read_description(text)
+
+
+@given(finite, finite, st.sampled_from(["{}", "[{}]", "**{}**", "${}$", "`{}`", "y = {}", "{}."]))
+def test_any_float_survives_its_decoration(value, decoy, form):
+    assert read(f"Explanations: it is not {decoy}.\nOutput: {form.format(value)}") == value
+
+
+@given(st.text("Output:0123456789.,-e[]()=*\\ \n−：²") | st.text())
+def test_any_text_is_read_or_refused(text):
+    with suppress(UnreadableError):
+        assert read(f"Output: {text}", Label()) in (0, 1)
+    with suppress(UnreadableError):
+        assert isinstance(read(f"Output: {text}"), float)
