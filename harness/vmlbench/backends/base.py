@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from vmlbench.errors import ServiceError
+from vmlbench.errors import ServiceError, TransientError
 
 if TYPE_CHECKING:
     from vmlbench.backends.model import Model
@@ -26,6 +26,7 @@ class Profile:
     in_process: bool = False  # It is free and batches for itself, so no limiter holds it back.
     reasons: bool = False  # It is known to spend hidden tokens before it answers.
     endpoint: str = ""  # Models with the same endpoint share one limiter.
+    bills_cache: bool = False  # A prompt prefix costs less once a call has written it to a cache.
 
 
 class CapabilityError(ServiceError):
@@ -34,6 +35,18 @@ class CapabilityError(ServiceError):
     def __init__(self, message: str, capability: Capability = "text") -> None:
         super().__init__(message)
         self.capability = capability
+
+
+class UnreachableError(TransientError):
+    """Nothing accepts a connection at the model's address."""
+
+
+class AnswerLostError(TransientError):
+    """The service may have done the work and billed it, but no reply arrived."""
+
+
+class AdjustedError(TransientError):
+    """The service refused a setting, which the backend now leaves out. Call again at once."""
 
 
 class Backend(ABC):
@@ -67,8 +80,18 @@ class BackendKind:
     """What the first part of a model spec stands for."""
 
     name: str
-    path: str  # "module:Class", imported on use.
+    path: str  # "module:Class", or a function of a `Model`. It is imported on use.
 
     def create(self, model: Model) -> Backend:
         backend: Backend = resolve_name(self.path)(model)
         return backend
+
+
+def used_capabilities(request: Request) -> list[Capability]:
+    """Return what a request needs beyond text."""
+    used: dict[Capability, object] = {
+        "images": any(turn.images for turn in request.messages),
+        "tools": request.tools,
+        "prompt_logprobs": request.score,
+    }
+    return [capability for capability, needed in used.items() if needed]

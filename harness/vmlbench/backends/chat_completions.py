@@ -1,19 +1,22 @@
 """The Chat Completions wire format, with the fields that compatible servers add."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
+from vmlbench.backends.base import AnswerLostError
 from vmlbench.chat import Finish, Image, Message, Reply, Tool, ToolCall, Usage
-from vmlbench.errors import ServiceError, TransientError
+from vmlbench.errors import ServiceError
 
 _FINISH: dict[str | None, Finish] = {
     "stop": "stop",
     "eos": "stop",
     "tool_calls": "tool_calls",
     "length": "length",
+    "model_length": "length",
     "content_filter": "refusal",
 }
 
@@ -22,15 +25,38 @@ def data_url(image: Image) -> str:
     return f"data:image/png;base64,{b64encode(image.png).decode()}"
 
 
-def write_message(message: Message) -> dict[str, Any]:
+def write_part(part: str | Image) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image_url", "image_url": {"url": data_url(part)}}
+
+
+def write_parts(
+    parts: tuple[str | Image, ...],
+    write: Callable[[str | Image], dict[str, Any]],
+    cached: int = 0,
+    mark: dict[str, Any] | None = None,
+) -> list[dict[str, Any]]:
+    """Return a block for each image and run of text. The first `cached` parts end with `mark`."""
+    halves = []
+    for half in (parts[:cached], parts[cached:]):
+        merged: list[str | Image] = []
+        for part in filter(None, half):
+            if merged and isinstance(part, str) and isinstance(merged[-1], str):
+                merged[-1] += part
+            else:
+                merged.append(part)
+        halves.append([write(part) for part in merged])
+    if halves[0] and mark:
+        halves[0][-1] |= mark
+    return halves[0] + halves[1]
+
+
+def write_message(message: Message, cached: int = 0) -> dict[str, Any]:
     content: object = message.text
-    if message.images:
-        content = [
-            {"type": "text", "text": part}
-            if isinstance(part, str)
-            else {"type": "image_url", "image_url": {"url": data_url(part)}}
-            for part in message.parts
-        ]
+    if cached or message.images:
+        mark = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+        content = write_parts(message.parts, write_part, cached, mark)
     turn: dict[str, Any] = {"role": message.role, "content": content}
     if message.tool_call_id:
         turn["tool_call_id"] = message.tool_call_id
@@ -87,6 +113,11 @@ class _Usage(Struct):
     prompt_tokens_details: TokenDetails | None = None
     completion_tokens_details: TokenDetails | None = None
     prompt_cache_hit_tokens: int | None = None  # DeepSeek
+    cost: float | None = None  # OpenRouter
+
+
+class _Logprob(Struct):
+    logprob: float
 
 
 class Completion(Struct):
@@ -94,7 +125,9 @@ class Completion(Struct):
     model: str | None = None
     usage: _Usage | None = None
     system_fingerprint: str | None = None
-    prompt_logprobs: Any = None  # vLLM
+    provider: str | None = None  # OpenRouter
+    timings: Any = None  # llama.cpp
+    prompt_logprobs: list[dict[int, _Logprob] | None] | None = None  # vLLM
     prompt_token_ids: list[int] | None = None  # vLLM
 
     @property
@@ -118,7 +151,8 @@ class Completion(Struct):
             content,
             "tool_calls" if calls and finish == "stop" else finish,
             self._usage,
-            version=self.model or "",
+            self.usage.cost if self.usage and self.provider else None,
+            version=" via ".join(filter(None, (self.model, self.provider))),
             reasoning=message.reasoning or message.reasoning_content or "",
             refusal=message.refusal or ("content_filter" if finish == "refusal" else ""),
             tool_calls=calls,
@@ -146,7 +180,7 @@ def read_finish(reason: str | None, known: dict[str | None, Finish]) -> Finish:
     if reason in known:
         return known[reason]
     passing = reason in (None, "abort", "aborted", "error", "insufficient_system_resource")
-    raise (TransientError if passing else ServiceError)(f"The reply ended with {reason!r}.")
+    raise (AnswerLostError if passing else ServiceError)(f"The reply ended with {reason!r}.")
 
 
 def _text(arguments: str | dict[str, Any]) -> str:

@@ -13,12 +13,17 @@ from vmlbench.backends.model import Model
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
 _BILLING = re.compile(
-    r"insufficient_quota|credit.balance|usage.limit|spend.limit|billing_error", re.IGNORECASE
+    r"insufficient_quota|credit.balance|usage_limit_exceeded|API usage limits|spend.limit",
+    re.IGNORECASE,
 )
 _NO_MODEL = re.compile(
-    r"model_not_found|not a valid model|invalid model|model not exist|supported api model names"
+    r"model_not_found|not a valid model|invalid model|model not exist|model names|is pinned to"
     r"|model\b.{0,120}\b(does not exist|not found|has been (deprecated|retired|shut down))",
     re.IGNORECASE,
+)
+# Faults of the request that OpenRouter answers with 404, and llama.cpp with 500.
+_MISFILED = re.compile(
+    r"No endpoints found that|image input is not supported|prefill is incompatible|requires --jinja"
 )
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|maximum model length|prompt is too long", re.IGNORECASE
@@ -33,8 +38,15 @@ class RejectedError(ServiceError):
         self.words = words
 
 
-class UnreachableError(TransientError):
-    """Nothing accepts a connection at the model's address."""
+class ContextError(ServiceError):
+    """The prompt and the reply don't fit the model's context."""
+
+
+def too_long(evidence: str) -> ContextError:
+    return ContextError(
+        f"The prompt and reply don't fit the model's context ({evidence}). Use a longer "
+        "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len)."
+    )
 
 
 def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) -> ServiceError:
@@ -51,21 +63,23 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
             else "Name the variable that holds its key with key_env in a --models file."
         )
         return ModelUnavailableError(f"The service refused access ({said}). {remedy}")
-    if status in (404, 405, 410) or status < 400 or (status == 400 and _NO_MODEL.search(body)):
+    rejected = RejectedError(f"The service rejected the call ({said}).", body)
+    if _MISFILED.search(body):
+        return rejected
+    if status < 400:
+        return ModelUnavailableError(f"The URL redirects (HTTP {status}). Give the final address.")
+    if status in (404, 405, 410) or (status == 400 and _NO_MODEL.search(body)):
         where = ", and the URL, which usually ends in /v1" if model.url else ""
         return ModelUnavailableError(
             f"The model is unknown or retired ({said}). Check its name{where}."
         )
-    if _TOO_LONG.search(body):
-        return ServiceError(
-            f"The prompt and reply don't fit the model's context ({said}). Give the server a "
-            "longer context, or lower max_tokens in a --models file."
-        )
+    if status != 429 and _TOO_LONG.search(body):
+        return too_long(said)
     if (status in (408, 409, 429) or status >= 500) and headers.get("x-should-retry") != "false":
         return TransientError(
             said, retry_after=_retry_after(headers), busy=status in (429, 503, 529)
         )
-    return RejectedError(f"The service rejected the call ({said}).", body)
+    return rejected
 
 
 def _summary(body: str) -> str:

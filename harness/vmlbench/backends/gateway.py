@@ -1,31 +1,50 @@
 """The one path of every call: limits, retries, redaction and cost."""
 
 import asyncio
-import random
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
-from weakref import WeakValueDictionary
 
 from msgspec import structs
 
-from vmlbench.backends.base import Backend
-from vmlbench.backends.limiter import Limiter
+from vmlbench.backends import tokens
+from vmlbench.backends.base import (
+    AdjustedError,
+    AnswerLostError,
+    Backend,
+    CapabilityError,
+    UnreachableError,
+    used_capabilities,
+)
+from vmlbench.backends.budget import Bill, Budget
+from vmlbench.backends.caching import Warmer, cached_prefix
+from vmlbench.backends.limiter import Limiter, Pacer, limiter_for
+from vmlbench.backends.patience import LONGEST_WAIT, Patience
 from vmlbench.backends.prices import FREE, Price
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
-DEFAULT_CONCURRENCY = 1024
-
-_limiters: WeakValueDictionary[tuple[object, str], Limiter] = WeakValueDictionary()
+HEAD_START = 0.1  # Seconds for the first call to meet a bad key or setting on behalf of all.
 
 
 class Gateway:
-    def __init__(self, backend: Backend, concurrency: int | None = None) -> None:
+    def __init__(
+        self, backend: Backend, concurrency: int | None = None, budget: Budget | None = None
+    ) -> None:
         self.backend = backend
         self.model = backend.model
         self.profile = backend.profile()
-        self._ceiling = concurrency or self.model.concurrency or DEFAULT_CONCURRENCY
-        self._stopped = ""
+        self.budget = budget
+        self.stop_reason = ""  # Why no call to this model can succeed.
+        self._stopped = asyncio.Event()
+        self._opened: asyncio.Event | None = None
+        self._concurrency = concurrency or self.model.concurrency
+        self._requests = Pacer(self.model.requests_per_minute)
+        self._tokens = Pacer(self.model.tokens_per_minute)
+        self._warmer = Warmer()
+        self._answers = 0
+        self._abandoned = 0  # Calls given up since the last answer.
 
     @cached_property
     def price(self) -> Price | None:
@@ -33,55 +52,142 @@ class Gateway:
 
     @cached_property
     def _limiter(self) -> Limiter:
-        key = asyncio.get_running_loop(), self.profile.endpoint or self.model.spec
-        return _limiters.setdefault(key, Limiter(self._ceiling))
+        return limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
 
     async def complete(self, request: Request) -> Reply:
         """Return the reply with its cost, or raise a `ServiceError` that names the model."""
         try:
-            if self.profile.in_process:
-                reply = await self.backend.complete(request)
-            else:
-                reply = await self._persist(request)
+            for capability in used_capabilities(request):
+                if capability not in self.profile.capabilities:
+                    raise CapabilityError(f"It takes no {capability}.", capability)
+            if self.profile.bills_cache and (prefix := cached_prefix(request)):
+                async with self._warmer.turn(prefix):
+                    return await self._answer(request)
+            return await self._answer(request)
         except ServiceError as error:
-            if isinstance(error, ModelUnavailableError):
-                self._stopped = str(error)
             error.args = (f"{self.model.spec}: {self.model.redact(str(error))}",)
             raise error from None
-        return structs.replace(reply, cost=self.price.cost(reply.usage) if self.price else None)
 
     async def close(self) -> None:
         await self.backend.close()
 
-    async def _persist(self, request: Request) -> Reply:
-        deadline = time.monotonic() + self.model.deadline
-        failures = 0
-        while True:
-            try:
-                return await self._attempt(request)
-            except TransientError as error:
-                wait = error.retry_after or min(30, 0.25 * 2**failures) * random.uniform(0.5, 1)
-                failures += 1
-                if failures > self.model.retries or time.monotonic() + wait > deadline:
-                    raise ServiceError(f"Gave up after {failures} attempts. {error}") from None
-            await asyncio.sleep(wait)
-
-    async def _attempt(self, request: Request) -> Reply:
-        limiter = self._limiter
-        level = await limiter.acquire(request.hints.rounds_left)
-        try:
-            if self._stopped:
-                raise ModelUnavailableError(self._stopped)
-            async with asyncio.timeout(self.model.timeout):
-                reply = await self.backend.complete(request)
-            limiter.succeeded(level)
+    async def _answer(self, request: Request) -> Reply:
+        """Call again with more room if the model turns out to spend its cap on reasoning."""
+        reply, cap = await self._persist(request)
+        if reply.finish != "length" or self.backend.most_output(request) <= cap:
             return reply
+        again, _ = await self._persist(request)
+        cost = None if reply.cost is None or again.cost is None else reply.cost + again.cost
+        return structs.replace(again, usage=reply.usage + again.usage, cost=cost)
+
+    async def _persist(self, request: Request) -> tuple[Reply, int]:
+        """The one retry loop. Return the reply and the cap that it had."""
+        patience = Patience(self.model)
+        answers = self._answers
+        while True:
+            start = time.monotonic()
+            try:
+                async with self._turn(request) as bill:
+                    start = time.monotonic()
+                    cap = self.backend.most_output(request)
+                    reply = await self._attempt(request, min(patience.seconds, self.model.timeout))
+                    bill.charge(reply.cost)
+                    return reply, cap
+            except AdjustedError:
+                continue
+            except TransientError as error:
+                took = time.monotonic() - start
+                wait = patience.wait_after(error, took, others_answered=self._answers > answers)
+                answers = self._answers
+                absent = isinstance(error, UnreachableError) and not self._answers
+                if wait is None or (absent and patience.attempts > 3):
+                    raise self._give_up(error, patience.attempts) from None
+            await self._sleep(wait)
+
+    @asynccontextmanager
+    async def _turn(self, request: Request) -> AsyncIterator[Bill]:
+        """Wait for the rate limits, the budget and the limiter, and tell them how it went."""
+        if self.profile.in_process:
+            with await self._reserve(request) as bill:
+                yield bill
+            return
+        opened = await self._pace(request)
+        cap = self.backend.most_output(request)
+        with await self._reserve(request) as bill:
+            kind = self.model.name, request.max_tokens
+            ticket = await self._limiter.acquire(request.hints.rounds_left, kind)
+            try:
+                if self.backend.most_output(request) > cap:
+                    raise AdjustedError("The cap outgrew its reservation.")
+                yield bill
+                self._limiter.answered(ticket)
+            except TransientError as error:
+                if error.busy:
+                    self._limiter.refused(min(error.retry_after or 0, LONGEST_WAIT))
+                if isinstance(error, AnswerLostError):
+                    bill.charge(None)
+                raise
+            except asyncio.CancelledError:
+                bill.charge(None)
+                raise
+            finally:
+                self._limiter.release(ticket)
+                opened.set()
+
+    async def _pace(self, request: Request) -> asyncio.Event:
+        if self._opened is None:
+            self._opened = asyncio.Event()
+            asyncio.get_running_loop().call_later(HEAD_START, self._opened.set)
+        else:
+            await self._opened.wait()
+        limited = self.model.tokens_per_minute
+        size = tokens.estimate_prompt(request) + request.max_tokens if limited else 0
+        await self._sleep(max(self._requests.book(1), self._tokens.book(size)))
+        return self._opened
+
+    async def _reserve(self, request: Request) -> Bill:
+        if self.budget is None:
+            return Bill()
+        most = tokens.most_prompt(request), self.backend.most_output(request)
+        return await self.budget.reserve(self.price.most(*most) if self.price else 0)
+
+    async def _attempt(self, request: Request, timeout: float) -> Reply:
+        await self._sleep(0)
+        try:
+            async with asyncio.timeout(None if self.profile.in_process else timeout):
+                reply = await self.backend.complete(request)
         except TimeoutError:
-            raise TransientError(f"No reply within {self.model.timeout:g} s.") from None
-        except TransientError as error:
-            if error.busy:
-                limiter.refused()
-                limiter.pause(error.retry_after or 0)
-            raise
-        finally:
-            limiter.release()
+            raise AnswerLostError(f"No reply within {timeout:.3g} s.") from None
+        except ModelUnavailableError as error:
+            raise self._stop(str(error)) from None
+        self._answers += 1
+        self._abandoned = 0
+        # A service that reports no tokens has an unknown cost, not none.
+        if reply.cost is None and self.price and (reply.usage.input or self.price == FREE):
+            return structs.replace(reply, cost=self.price.cost(reply.usage))
+        return reply
+
+    async def _sleep(self, seconds: float) -> None:
+        """Wait, but raise as soon as the model is stopped."""
+        if seconds:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopped.wait(), seconds)
+        if self.stop_reason:
+            raise ModelUnavailableError(self.stop_reason)
+
+    def _give_up(self, error: TransientError, attempts: int) -> ServiceError:
+        cause = str(error).rstrip(".")
+        if isinstance(error, UnreachableError):
+            return self._stop(f"{cause}. Check the URL, and that the server is running.")
+        if error.retry_after and error.retry_after > LONGEST_WAIT:
+            return self._stop(
+                f"{cause}. It asks to wait {error.retry_after:.0f} s. Run again then."
+            )
+        self._abandoned += attempts > 3
+        message = f"Gave up after attempt {attempts} ({cause}). Run again to resume."
+        return self._stop(message) if self._abandoned >= 3 else ServiceError(message)
+
+    def _stop(self, reason: str) -> ModelUnavailableError:
+        self.stop_reason = self.stop_reason or self.model.redact(reason)
+        self._stopped.set()
+        return ModelUnavailableError(self.stop_reason)

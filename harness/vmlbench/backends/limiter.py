@@ -3,55 +3,94 @@
 import asyncio
 import heapq
 import itertools
+import math
 import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+from vmlbench.backends.descriptors import socket_allowance
+
+
+class Ticket(NamedTuple):
+    number: int
+    level: int  # The calls in flight when it started, itself included.
+    kind: Hashable  # Calls of one kind take about as long as each other.
+    start: float
+    kind_done: int  # The calls of its kind that had been answered by then.
 
 
 class Limiter:
-    """A priority semaphore whose size follows what the endpoint accepts."""
+    """A priority semaphore whose size follows what the endpoint can do.
+
+    A service that refuses calls shrinks it, and answers grow it again. A server that queues calls
+    in silence would undo the priorities, so once that shows, the queue is kept on this side.
+    """
 
     def __init__(self, ceiling: int) -> None:
         self.ceiling = ceiling
-        self.limit = float(ceiling)
-        self._in_flight = 0
-        self._peak = 0
+        self._accepted = float(ceiling)  # How many calls the endpoint takes without refusing one.
         self._streak = 0
+        self._peak = 0
         self._paused_until = 0.0
-        self._waiting: list[tuple[int, int, asyncio.Future[int]]] = []
-        self._arrivals = itertools.count()
+        self._slots = 1.0  # How many it is known to work on at a time.
+        self._queues = False
+        self._fastest: dict[Hashable, float] = {}
+        self._done: Counter[Hashable] = Counter()
+        self._in_flight: list[int] = []
+        self._waiting: list[tuple[int, int, Hashable, asyncio.Future[Ticket]]] = []
+        self._numbers = itertools.count()
 
-    async def acquire(self, priority: int) -> int:
-        """Wait for a turn. Return the call's level: the calls in flight, itself included."""
-        turn: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (-priority, next(self._arrivals), turn))
+    @property
+    def limit(self) -> int:
+        # The margin keeps the server busy, and lets it show that it has more slots.
+        useful = 1.25 * self._slots + 3 if self._queues else math.inf
+        return int(min(self.ceiling, self._accepted, useful))
+
+    async def acquire(self, priority: int, kind: Hashable = None) -> Ticket:
+        turn: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (-priority, next(self._numbers), kind, turn))
         self._admit()
         try:
             return await turn
         except asyncio.CancelledError:
             if not turn.cancelled():
-                self.release()
+                self.release(turn.result())
             raise
 
-    def release(self) -> None:
-        self._in_flight -= 1
+    def release(self, ticket: Ticket) -> None:
+        del self._in_flight[bisect_left(self._in_flight, ticket.number)]
         self._admit()
 
-    def succeeded(self, level: int) -> None:
-        """Grow at once where the call proves that more is possible, else ever faster."""
+    def answered(self, ticket: Ticket) -> None:
+        """Grow at once where the call proves that more is taken, else ever faster."""
         self._streak += 1
-        growth = 1 if level > self.limit else min(1, self._streak / (200 * self.limit))
-        self.limit = min(self.ceiling, self.limit + growth)
+        proven = ticket.level > self._accepted
+        growth = 1 if proven else min(1, self._streak / (200 * self._accepted))
+        self._accepted = min(self.ceiling, self._accepted + growth)
+        self._count_slots(ticket)
 
-    def refused(self) -> None:
-        """Shrink by the one call that was too many."""
+    def _count_slots(self, ticket: Ticket) -> None:
+        """A first-come server with n slots lets a call overtake at most n - 1 others, and answers
+        at most n calls in the time that the fastest takes."""
+        took = max(1e-6, time.monotonic() - ticket.start)
+        fastest = self._fastest[ticket.kind] = min(took, self._fastest.get(ticket.kind, took))
+        self._done[ticket.kind] += 1
+        overtaken = bisect_left(self._in_flight, ticket.number)
+        side_by_side = (self._done[ticket.kind] - ticket.kind_done) * fastest / took
+        self._slots = max(self._slots, overtaken + 1, side_by_side)
+        self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
+
+    def refused(self, pause: float) -> None:
+        """Shrink by the one call that was too many, and start none for `pause` seconds."""
         self._streak = 0
-        self.limit = max(1, min(self.limit, self._peak) - 1)
-
-    def pause(self, seconds: float) -> None:
-        """Start no call for this long."""
-        until = time.monotonic() + seconds
-        if until > self._paused_until:
+        self._accepted = max(1, min(self._accepted, self._peak) - 1)
+        until = time.monotonic() + pause
+        if pause and until > self._paused_until:
             self._paused_until = until
-            asyncio.get_running_loop().call_later(seconds, self._resume, until)
+            asyncio.get_running_loop().call_later(pause, self._resume, until)
 
     def _resume(self, until: float) -> None:
         if until == self._paused_until:
@@ -59,9 +98,36 @@ class Limiter:
             self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._in_flight < int(self.limit) and not self._paused_until:
-            turn = heapq.heappop(self._waiting)[-1]
+        while self._waiting and not self._paused_until and len(self._in_flight) < self.limit:
+            *_, kind, turn = heapq.heappop(self._waiting)
             if not turn.done():
-                self._in_flight += 1
-                self._peak = max(self._peak, self._in_flight)
-                turn.set_result(self._in_flight)
+                self._in_flight.append(number := next(self._numbers))
+                level = len(self._in_flight)
+                self._peak = max(self._peak, level)
+                turn.set_result(Ticket(number, level, kind, time.monotonic(), self._done[kind]))
+
+
+_limiters: WeakValueDictionary[tuple[object, str], Limiter] = WeakValueDictionary()
+
+
+def limiter_for(endpoint: str, concurrency: int | None) -> Limiter:
+    """Return the running loop's limiter for an endpoint. The lowest stated concurrency holds."""
+    ceiling = socket_allowance(concurrency)
+    limiter = _limiters.setdefault((asyncio.get_running_loop(), endpoint), Limiter(ceiling))
+    limiter.ceiling = min(limiter.ceiling, ceiling)
+    return limiter
+
+
+class Pacer:
+    """Spreads an allowance per minute evenly."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._interval = 60 / per_minute if per_minute else 0
+        self._next = 0.0
+
+    def book(self, amount: float) -> float:
+        """Return how many seconds to wait before spending `amount`."""
+        now = time.monotonic()
+        start = max(now, self._next)
+        self._next = start + amount * self._interval
+        return start - now

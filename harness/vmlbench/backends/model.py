@@ -2,12 +2,13 @@
 
 import os
 from base64 import b64encode
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from pydantic import (
     BaseModel,
     Field,
+    JsonValue,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -31,9 +32,10 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
 
     # What can change a reply.
     deployment: str | None = None  # Stands for the URL in a run's identity.
-    effort: str | None = None
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     max_tokens: PositiveInt | None = None  # Replaces the cap on every reply, reasoning included.
-    options: dict[str, Any] = {}  # Particular to the backend, such as `dtype`.
+    service: Literal["deepseek", "openrouter"] | None = None  # Where the URL doesn't show it.
+    options: dict[str, JsonValue] = {}  # Particular to the backend, such as `dtype`.
 
     # What the model can do, where the backend can't know.
     capabilities: frozenset[Capability] | None = None
@@ -45,7 +47,8 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None
     tokens_per_minute: PositiveFloat | None = None
-    retries: NonNegativeInt = 10
+    priority: bool = False  # Tell a vLLM server which calls should go first.
+    retries: NonNegativeInt = 9
     timeout: PositiveFloat = 600  # Seconds for one attempt.
     deadline: PositiveFloat = 1800  # Seconds for all attempts at a call and the waits between.
 
@@ -64,7 +67,7 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     @property
     def identity(self) -> dict[str, Any]:
         """All of the above that can change a reply."""
-        settings = {"effort": self.effort, "max_tokens": self.max_tokens, "options": self.options}
+        settings = self.model_dump(include={"effort", "max_tokens", "service", "options"})
         return {
             "backend": self.backend,
             "name": self.name,

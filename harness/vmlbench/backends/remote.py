@@ -12,11 +12,19 @@ import msgspec
 from msgspec import structs
 
 from vmlbench.backends import prices
-from vmlbench.backends.base import Backend, CapabilityError, Profile
-from vmlbench.backends.failures import RejectedError, UnreachableError, interpret
+from vmlbench.backends.base import (
+    AdjustedError,
+    AnswerLostError,
+    Backend,
+    CapabilityError,
+    Profile,
+    UnreachableError,
+    used_capabilities,
+)
+from vmlbench.backends.failures import RejectedError, interpret
 from vmlbench.backends.model import Model, public_url
 from vmlbench.chat import Capability, Reply, Request
-from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError, UsageError
+from vmlbench.errors import ModelUnavailableError, ServiceError, UsageError
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -25,16 +33,21 @@ REASONING_ROOM = 16_384  # Tokens added to the cap of a model that reasons befor
 
 # How services name, in an error, each setting that a call can do without.
 _OPTIONAL = {
-    "effort": re.compile(r"reasoning[_.]effort"),
+    "effort": re.compile(r"(\b|_)effort\b"),
+    "cache": re.compile(r"prompt_cache|cache_control"),
     "temperature": re.compile(r"\btemperature\b"),
     "seed": re.compile(r"\bseed\b"),
-    "stop": re.compile(r"\bstop(_sequences)?\b"),
-    "prefill": re.compile(r"prefill|continue_final_message", re.IGNORECASE),
+    "stop": re.compile(r"""['"`]stop(_sequences)?\b|\bstop(_sequences)?\b.{0,30}support"""),
+    "prefill": re.compile(r"prefill|continue_final_message|end with a user", re.IGNORECASE),
 }
 _LACKS: dict[Capability, re.Pattern[str]] = {
-    "images": re.compile(r"image|multi-?modal|vision", re.IGNORECASE),
+    "images": re.compile(
+        r"(support|at most|unknown variant).{0,60}(image|vision)|(image|vision).{0,60}support"
+        r"|not a multi-?modal",
+        re.IGNORECASE,
+    ),
     "tools": re.compile(
-        r"(support|enable|requires?).{0,40}\btool|tools?\b.{0,60}(support|requires)"
+        r"(support|enable|requires?).{0,40}\btool|tools?\b.{0,60}(support|requires)", re.IGNORECASE
     ),
 }
 
@@ -54,6 +67,7 @@ class RemoteBackend(Backend):
         super().__init__(self._at_home(model) if self.hosted else model)
         self.refused: set[str] = set()  # Settings that the model doesn't take.
         self.reasons = False
+        self.bills_cache = self.hosted
 
     def _at_home(self, model: Model) -> Model:
         """Add the SDK's own variables for the key and the address."""
@@ -85,6 +99,7 @@ class RemoteBackend(Backend):
             max_images=self.model.max_images,
             reasons=self.reasons,
             endpoint=self.url,
+            bills_cache=self.bills_cache,
         )
 
     def list_price(self) -> prices.Price | None:
@@ -94,46 +109,44 @@ class RemoteBackend(Backend):
             return prices.look_up(self.model.name, provider=None, url=self.url)
         return None
 
-    def cap(self, request: Request) -> int:
+    def most_output(self, request: Request) -> int:
+        if request.score:
+            return 1
         return self.model.max_tokens or request.max_tokens + REASONING_ROOM * self.reasons
 
-    def most_output(self, request: Request) -> int:
-        if self.model.max_tokens or self.reasons:
-            return self.cap(request)
-        return 2 * request.max_tokens + REASONING_ROOM  # It may turn out to reason.
+    def settings(self, request: Request) -> Json:
+        """Return the settings that the call would like, but can do without."""
+        if request.score:
+            return {}
+        given = {"effort": self.model.effort, "stop": request.stop, "prefill": request.prefill}
+        always = {"temperature": request.temperature, "seed": request.seed}
+        return always | {name: value for name, value in given.items() if value}
 
     @abstractmethod
     async def send(self, request: Request, settings: Json) -> Reply:
-        """Make the call with just these of the request's optional settings."""
+        """Make the call with just these settings. The reply's text leaves out the prefill."""
 
     async def complete(self, request: Request) -> Reply:
-        cap = self.cap(request)
-        reply = await self._negotiate(request)
-        if reply.finish == "length" and _shows_reasoning(reply):
+        wanted = self.settings(request)
+        sent = {name: value for name, value in wanted.items() if name not in self.refused}
+        try:
+            reply = await self.send(request, sent)
+        except RejectedError as error:
+            self.learn(request, sent, error)
+            raise AdjustedError(str(error)) from None
+        text, finish = reply.text, reply.finish
+        if reply.reasoning or reply.usage.reasoning or text.lstrip().startswith("<think>"):
             self.reasons = True
-            if self.cap(request) > cap:
-                again = await self._negotiate(request)
-                return structs.replace(again, usage=reply.usage + again.usage)
-        return reply
-
-    def settings(self, request: Request) -> Json:
-        """Return the optional settings that the request asks for."""
-        if request.score:
-            return {}
-        texts = {"stop": request.stop, "prefill": request.prefill}
-        always = {"temperature": request.temperature, "seed": request.seed}
-        return always | {name: value for name, value in texts.items() if value}
-
-    async def _negotiate(self, request: Request) -> Reply:
-        while True:
-            wanted = self.settings(request)
-            sent = {name: value for name, value in wanted.items() if name not in self.refused}
-            try:
-                reply = await self.send(request, sent)
-            except RejectedError as error:
-                self.learn(request, sent, error)
-            else:
-                return _make_up_for(tuple(sorted(wanted.keys() - sent.keys())), request, reply)
+        if request.stop:  # Some services take no stop sequences, and some keep them in the text.
+            text, *rest = re.split("|".join(map(re.escape, request.stop)), text, maxsplit=1)
+            finish = "stop" if rest and finish == "length" else finish
+        unasked = {"cache", "max_tokens"} | (set() if self.model.effort else {"effort"})
+        return structs.replace(
+            reply,
+            text=sent.get("prefill", "") + text,
+            finish=finish,
+            left_out=tuple(sorted(wanted.keys() - sent.keys() - unasked | {*reply.left_out})),
+        )
 
     def learn(self, request: Request, sent: Json, error: RejectedError) -> None:
         """Leave out the setting that the service names first in its error, or raise."""
@@ -145,11 +158,15 @@ class RemoteBackend(Backend):
         if named:
             self.refused.add(named[min(named)])
             return
-        used = {"images": any(turn.images for turn in request.messages), "tools": request.tools}
-        for capability, pattern in _LACKS.items():
-            if used[capability] and pattern.search(error.words):
+        for capability in used_capabilities(request):
+            if capability in _LACKS and _LACKS[capability].search(error.words):
                 raise CapabilityError(f"It takes no {capability}. {error}", capability)
         raise error
+
+    @property
+    def root(self) -> str:
+        """The server's address, under which its own routes lie."""
+        return self.url.removesuffix("/v1")
 
     @abstractmethod
     def connect(self, sdk: Any, **common: Any) -> Any:
@@ -177,7 +194,7 @@ class RemoteBackend(Backend):
         if model.basic_auth:
             headers["Authorization"] = f"Basic {model.basic_auth}"
         # The gateway bounds connections and time. A redirect could take the key elsewhere.
-        limits = httpx2.Limits(max_connections=0, keepalive_expiry=30)
+        limits = httpx2.Limits(max_connections=0, keepalive_expiry=4)
         return self.connect(
             self._sdk,
             api_key=model.key or "none",
@@ -191,6 +208,8 @@ class RemoteBackend(Backend):
     async def call(self, path: str, body: Json | None, read: Callable[[bytes], T]) -> T:
         """Post `body`, or get `path` if there is none, and return what `read` makes of it."""
         sdk, client = self._sdk, self._client
+        from aiohttp import ClientError  # The SDKs let it through if an answer is not HTTP.
+
         try:
             if body is None:
                 raw = await client.get(path, cast_to=bytes)
@@ -200,11 +219,11 @@ class RemoteBackend(Backend):
         except sdk.APIStatusError as error:
             answer = error.response
             raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None
-        except sdk.APIConnectionError as error:
-            cause = error.__cause__
+        except (sdk.APIConnectionError, ClientError) as error:
+            cause = error.__cause__ or error
             if type(cause).__name__ == "ConnectError":
                 raise UnreachableError(f"Can't connect: {cause}.") from None
-            raise TransientError(f"The connection broke: {cause}.") from None
+            raise AnswerLostError(f"The connection broke: {cause}.") from None
         try:
             return read(raw)
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -215,7 +234,9 @@ class RemoteBackend(Backend):
         text = raw.decode(errors="replace")
         status = re.search(r'"error"\s*:\s*\{.*?"code"\s*:\s*([45]\d\d)\b', text[:2000], re.DOTALL)
         error = interpret(self.model, int(status[1]) if status else 502, {}, text)
-        return error if status else TransientError(str(error).replace("HTTP 502", "Not a reply", 1))
+        return (
+            error if status else AnswerLostError(str(error).replace("HTTP 502", "Not a reply", 1))
+        )
 
     async def close(self) -> None:
         if "_client" in self.__dict__:
@@ -227,18 +248,3 @@ def _merge(body: Json, extra: Json) -> Json:
         nested = isinstance(value, dict) and isinstance(body.get(name), dict)
         body[name] = body[name] | value if nested else value
     return body
-
-
-def _shows_reasoning(reply: Reply) -> bool:
-    return bool(reply.reasoning or reply.usage.reasoning) or reply.text.lstrip().startswith(
-        "<think>"
-    )
-
-
-def _make_up_for(left_out: tuple[str, ...], request: Request, reply: Reply) -> Reply:
-    """Record what was left out, and stop the text where the service could not."""
-    if "stop" in left_out:
-        text = re.split("|".join(map(re.escape, request.stop)), reply.text, maxsplit=1)[0]
-        if text != reply.text:
-            reply = structs.replace(reply, text=text, finish="stop")
-    return structs.replace(reply, left_out=left_out) if left_out else reply
