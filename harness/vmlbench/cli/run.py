@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -48,7 +48,8 @@ def command(*suites: str, options: Options | None = None) -> int:
         Names from `vmlbench list`, or `all`.
     """
     options = options or Options()
-    summary = vmlbench.run(*suites, **vars(options) | {"settings": _pairs(options.settings)})
+    arguments: dict[str, Any] = {**vars(options), "settings": _pairs(options.settings)}
+    summary = vmlbench.run(*suites, **arguments)
     print_tables(summary.tables, open_console())
     return 0 if summary.complete else 1
 

@@ -43,8 +43,8 @@ class Training:
         trace = Trace(Point.of(self.data.train), Point.of(self.data.test), results, tuple(steps))
         metrics = scored_test(self.data, tests[len(steps)].result())
         if 0 in tests:
-            initial = self.data.score(self.data.test, results[0].predictions)
-            metrics[f"initial_{self.data.answer.metric.name}"] = initial
+            initial = scored_test(self.data, tests[0].result())
+            metrics |= {f"initial_{name}": value for name, value in initial.items()}
         return Outcome(metrics, trace)
 
     async def train(self, step: int) -> Step:

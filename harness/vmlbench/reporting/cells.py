@@ -1,5 +1,7 @@
 """Scores as table cells."""
 
+from dataclasses import replace
+
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.store.runs import StoredRun
@@ -56,7 +58,7 @@ def run_cells(
 
     def cell(run: StoredRun) -> Cell:
         value = scores.value(run)
-        alone = Scores(scores.metric, (run,))
+        alone = replace(scores, runs=(run,))
         return Cell(
             number(value, scores.metric, decimals),
             "\n".join(silence(alone)) if alone.share("unanswered") else "",

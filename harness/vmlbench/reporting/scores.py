@@ -16,15 +16,18 @@ class Scores:
 
     metric: Metric
     runs: tuple[StoredRun, ...] = ()
+    prefix: str = ""  # Of every metric's name: `initial_` gives the test before training.
 
     @property
     def by_seed(self) -> dict[int, float | None]:
         return {run.manifest.seed: self.value(run) for run in self.runs}
 
     def value(self, run: StoredRun) -> float | None:
-        metrics = run.result.metrics
-        silent = self.metric.is_loss and (metrics.get("unanswered") or 0) > MAX_UNANSWERED
-        return None if silent else metrics.get(self.metric.name)
+        silent = self.metric.is_loss and (self._read(run, "unanswered") or 0) > MAX_UNANSWERED
+        return None if silent else self._read(run, self.metric.name)
+
+    def _read(self, run: StoredRun, name: str) -> float | None:
+        return run.result.metrics.get(self.prefix + name)
 
     def rank(self, value: float | None) -> float:
         """Return a sort key: the best value first, and a failed run last."""
@@ -62,5 +65,5 @@ class Scores:
 
     def share(self, name: str) -> float | None:
         """Average a share of the test, such as `unanswered`, over the runs that have it."""
-        shares = [share for run in self.runs if (share := run.result.metrics.get(name)) is not None]
+        shares = [share for run in self.runs if (share := self._read(run, name)) is not None]
         return fmean(shares) if shares else None

@@ -5,7 +5,6 @@ from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import best_cell, number, run_cells
-from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -15,7 +14,6 @@ from vmlbench_suites.vml.tasks.text import NAMES
 
 METHOD = VML(steps=1, candidates=4, holdout=10, prefill=True)
 ARM = Arm(NAMES, METHOD, tests=frozenset({"start"}))
-BEFORE_TRAINING = replace(ACCURACY, name="initial_test_accuracy")
 
 
 def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
@@ -24,7 +22,7 @@ def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
         after = board.scores(arm, entrant)
         rows = [
             [Cell(name), *run_cells(scores, seeds), best_cell(scores, heading=len(seeds))]
-            for name, scores in (("Untrained", Scores(BEFORE_TRAINING, after.runs)), ("VML", after))
+            for name, scores in (("Untrained", replace(after, prefix="initial_")), ("VML", after))
         ]
         yield Table(
             f"(Acc. ↑) Names, by a short variant of VML: {entrant.label}",
