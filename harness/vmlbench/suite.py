@@ -1,4 +1,4 @@
-"""A suite: the runs of one experiment, and the tables drawn from them."""
+"""A suite: the runs of one experiment, and the tables, figures and claims drawn from them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from vmlbench.task import Task
 
 if TYPE_CHECKING:
     from vmlbench.reporting.board import Board
+    from vmlbench.reporting.claims import Claim
+    from vmlbench.reporting.figure import Figure
     from vmlbench.reporting.table import Table
 
 
@@ -45,3 +47,5 @@ class Suite:
     tables: Sequence[Callable[["Board"], Iterable["Table"]]] = ()
     reproduces: str = ""
     needs: str = ""  # Beyond a text model.
+    figures: Sequence[Callable[["Board"], Iterable["Figure"]]] = ()
+    claims: Sequence["Claim"] = ()

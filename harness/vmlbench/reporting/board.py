@@ -1,15 +1,20 @@
 """Sorting stored runs into table cells, so that no cell mixes runs of different settings."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vmlbench.hashing import digest
+from vmlbench.reporting.gaps import Gap, run_options
 from vmlbench.reporting.scores import Scores
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
+from vmlbench.task import Metric
+
+_SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])(?![a-z\d])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,12 @@ class Entrant:
     def label(self) -> str:
         departures = f"[{settings_label(self.departures)}]" if self.departures else ""
         return f"{models_label(self.models)} {departures}".strip()
+
+    @property
+    def size(self) -> float | None:
+        """The number of parameters that the model's label or spec states, as in `70B`."""
+        sizes = {_size(self.models[role]) or _size(spec) for role, spec in self.specs.items()}
+        return sizes.pop() if len(sizes) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,15 +102,25 @@ class Board:
         needed = (key for key in shown if not any(shown[key] < other for other in shown.values()))
         return sorted((found[key] for key in needed), key=lambda entrant: entrant.label)
 
-    def scores(self, arm: Arm, entrant: Entrant) -> Scores:
-        group = self._group(arm, entrant)
-        runs = group.runs if group else ()
-        seeds = self.seeds(arm)
-        return Scores(arm.task.metric, tuple(run for run in runs if run.manifest.seed in seeds))
+    def scores(self, arm: Arm, entrant: Entrant, metric: Metric | None = None) -> Scores:
+        """The entrant's runs of an arm, by the task's metric or another of theirs."""
+        group, seeds = self._group(arm, entrant), self.seeds(arm)
+        runs = tuple(run for run in (group.runs if group else ()) if run.manifest.seed in seeds)
+        own = {k: v for k, v in entrant.departures.items() if k in arm.settings or k == "prompts"}
+        gap = Gap(arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds))
+        origin = None if "older" in entrant.departures else gap  # No command makes those now.
+        return Scores(metric or arm.task.metric, runs, seeds=len(seeds), origin=origin)
 
     def _group(self, arm: Arm, entrant: Entrant) -> _Group | None:
         serving = (group for group in self._groups[_key(arm)] if group.serves(entrant))
         return max(serving, key=lambda group: len(group.entrant.departures), default=None)
+
+
+def _size(name: str) -> float | None:
+    if found := _SIZE.search(name.partition("@")[0].rpartition("/")[2]):
+        experts, number, unit = found.groups()
+        return int(experts or 1) * float(number) * {"m": 1e6, "b": 1e9, "t": 1e12}[unit.lower()]
+    return None
 
 
 def _key(arm: Arm) -> str:

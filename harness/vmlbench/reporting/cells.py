@@ -40,15 +40,38 @@ def mean_and_spread(scores: Scores, decimals: int = 3) -> str:
     return "mean " + " ± ".join(number(value, scores.metric, decimals) for value in values)
 
 
-def best_cell(scores: Scores, decimals: int = 3, heading: int = 5) -> Cell:
+def best_cell(
+    scores: Scores, decimals: int = 3, heading: int = 5, published: float | None = None
+) -> Cell:
     """Best@n with its mean and spread. It names its n if the table's `heading` has another."""
-    if not scores.runs:
-        return Cell(DASH)
     text = number(scores.best, scores.metric, decimals)
     if len(scores.runs) != heading:
         text += f" (Best@{len(scores.runs)})"
     detail = "\n".join([mean_and_spread(scores, decimals), *silence(scores)])
-    return Cell(text, detail, runs=tuple(run.id for run in scores.runs))
+    return score_cell(scores, text, detail, _published(published, scores, decimals))
+
+
+def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None) -> Cell:
+    """The mean, with its spread beneath. A failed run leaves the cell without one."""
+    details = [mean_and_spread(scores)] if scores.failed else []
+    if scores.spread is not None:
+        details.append(f"± {number(scores.spread, scores.metric, decimals)}")
+    if scores.gap:
+        details.append(f"{len(scores.runs)} of {scores.seeds} runs")
+    text, detail = number(scores.mean, scores.metric, decimals), details + silence(scores)
+    return score_cell(scores, text, "\n".join(detail), _published(published, scores, decimals))
+
+
+def score_cell(scores: Scores, text: str, detail: str = "", published: str = "") -> Cell:
+    """Any number made from `scores`. It leads to their runs, and is a dash if there are none."""
+    if not scores.runs:
+        return Cell(DASH, published=published, gap=scores.gap)
+    runs = tuple(run.id for run in scores.runs)
+    return Cell(text, detail, runs=runs, published=published, gap=scores.gap)
+
+
+def _published(value: float | None, scores: Scores, decimals: int) -> str:
+    return "" if value is None else number(value, scores.metric, decimals)
 
 
 def run_cells(
@@ -67,4 +90,4 @@ def run_cells(
         )
 
     cells = {run.manifest.seed: cell(run) for run in scores.runs}
-    return [cells.get(seed, Cell(DASH)) for seed in seeds]
+    return [cells.get(seed, Cell(DASH, gap=scores.gap)) for seed in seeds]

@@ -1,9 +1,10 @@
 """The scores of one arm and model over its seeds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
+from vmlbench.reporting.gaps import Gap
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
@@ -17,13 +18,25 @@ class Scores:
     metric: Metric
     runs: tuple[StoredRun, ...] = ()
     prefix: str = ""  # Of every metric's name: `initial_` gives the test before training.
+    seeds: int = 0  # How many runs there should be.
+    origin: Gap | None = None  # How to make them, where that is known.
+
+    @property
+    def gap(self) -> Gap | None:
+        return self.origin if len(self.runs) < self.seeds else None
+
+    def gap_in(self, test: str) -> Gap | None:
+        """Like `gap`, but each run must also have `test`, one of those that `--curves` adds."""
+        if self.origin and (self.gap or any(test not in run.result.tests for run in self.runs)):
+            return replace(self.origin, options=(*self.origin.options, "--curves"))
+        return None
 
     @property
     def by_seed(self) -> dict[int, float | None]:
         return {run.manifest.seed: self.value(run) for run in self.runs}
 
     def value(self, run: StoredRun) -> float | None:
-        silent = self.metric.is_loss and (self._read(run, "unanswered") or 0) > MAX_UNANSWERED
+        silent = "mse" in self.metric.name and (self._read(run, "unanswered") or 0) > MAX_UNANSWERED
         return None if silent else self._read(run, self.metric.name)
 
     def _read(self, run: StoredRun, name: str) -> float | None:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vmlbench.reporting.gaps import Gap
+
 DASH = "–"
 
 
@@ -12,6 +14,8 @@ class Cell:
     detail: str = ""  # Smaller text beneath.
     red: bool = False
     runs: tuple[str, ...] = ()  # The ids of the runs behind the number.
+    published: str = ""  # The source's number for this cell.
+    gap: Gap | None = None  # Runs that the cell lacks.
 
 
 @dataclass(frozen=True)
@@ -26,3 +30,5 @@ class Table:
     columns: Sequence[str]
     sections: Sequence[Section]
     notes: Sequence[str] = ()
+    source: str = ""  # Of the cells' published numbers.
+    commands: Sequence[str] = ()  # That fill its gaps. `Suite`'s tables get them when drawn.
