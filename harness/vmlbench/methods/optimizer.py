@@ -51,7 +51,9 @@ class Optimizer:
             }
             for example, prediction in zip(batch, predictions, strict=True)
         ]
-        prompt = user(*context.render("optimizer", theta=theta, batch=rows, answer=answer))
+        prompt = user(
+            *context.render("optimizer", theta=theta, batch=rows, answer=answer, notes="")
+        )
         request = Request(
             (*self._history, prompt),
             settings.optimizer_tokens,
