@@ -1,0 +1,95 @@
+"""Model fits, each made once: a cache of predictions that all runs and processes share."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import AsyncFileLock
+from numpy.typing import NDArray
+
+from vmlbench.downloads import cache_folder, replacing
+from vmlbench.hashing import digest
+from vmlbench.hpo.space import Config
+from vmlbench.hpo.workers import Workers
+
+Labels = NDArray[np.integer[Any]]
+
+
+class Objective(ABC):
+    """A deterministic model on fixed data. A copy lives in each trial process."""
+
+    library: str  # With its version and device, for the record.
+    processes: int | None = None  # The most copies at one time; by default one for each core.
+
+    @property
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """All that changes a prediction besides the configuration: data, library version."""
+
+    @abstractmethod
+    def fit(self, config: Config) -> Iterator[tuple[Config, Labels]]:
+        """Yield `config` with its predictions, after any smaller models passed on the way."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    predictions: Labels
+    cpu_seconds: float  # What it cost when it was made.
+
+
+class FitCache:
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self._identity = objective.identity
+        self._folder = cache_folder("fits")
+
+    def path(self, config: Config) -> Path:
+        return self._folder / f"{digest({'objective': self._identity, 'config': config})}.npz"
+
+    def get(self, config: Config) -> Fit | None:
+        try:
+            with self.path(config).open("rb") as file, np.load(file) as stored:
+                return Fit(stored["predictions"], float(stored["cpu_seconds"]))
+        except (FileNotFoundError, EOFError, BadZipFile):  # A damaged fit is made again.
+            return None
+
+    def fill(self, config: Config) -> None:
+        """Fit `config` in this process."""
+        start = time.process_time()
+        for reached, predictions in self.objective.fit(config):
+            spent = time.process_time() - start
+            if self.get(reached) is None:
+                with replacing(self.path(reached)) as scratch:
+                    np.savez_compressed(scratch, predictions=predictions, cpu_seconds=spent)
+
+
+class Fitter:
+    """Fits from the cache or else from trial processes, for all the runs of one event loop."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.cache = FitCache(objective)
+        self.workers = Workers(self.cache.fill, objective.processes)
+        self._asked: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def fit(self, config: Config, time_limit: float) -> Fit:
+        """Return the fit or raise `TrialError`. A failure is not cached."""
+        path = self.cache.path(config)
+        async with self._asked[path]:  # Other runs wait here, where they hold no core.
+            if fit := self.cache.get(config):
+                return fit
+            async with self.workers.turn(), AsyncFileLock(path.with_suffix(".lock")):
+                if self.cache.get(config) is None:  # Another process may have made it meanwhile.
+                    await self.workers.call(config, time_limit)
+        fit = self.cache.get(config)
+        assert fit, "An objective must yield the configuration that it was asked for."
+        return fit
+
+    async def aclose(self) -> None:
+        await self.workers.close()

@@ -1,0 +1,134 @@
+"""The searches that a suite can name."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from pydantic import Field
+
+from vmlbench.context import Context
+from vmlbench.errors import UsageError
+from vmlbench.hpo.llm import TEMPLATES, Briefing, Conversation, LlmSearcher
+from vmlbench.hpo.problem import Problem
+from vmlbench.hpo.searchers import (
+    ListSearcher,
+    PruningSearcher,
+    Relay,
+    Searcher,
+    TpeSearcher,
+    import_optuna,
+)
+from vmlbench.hpo.space import Config, contains
+from vmlbench.hpo.tuning import narrate, outcome, tune
+from vmlbench.method import Calls, Method, Outcome
+
+
+class Search(Method, frozen=True):
+    trials: int = Field(default=10, ge=1, le=1000)
+    trial_seconds: float = Field(
+        default=3600, gt=0, description="A trial that takes longer has failed."
+    )
+    fair: bool = Field(
+        default=False,
+        description="Search on a validation half, report the test half, and stay inside the space.",
+    )
+
+    @abstractmethod
+    async def searcher(self, context: Context[Problem]) -> Searcher: ...
+
+    def narrate(self, details: Any) -> Iterable[str]:
+        return narrate(details)
+
+    async def run(self, context: Context[Problem]) -> Outcome:
+        searcher = await self.searcher(context)
+        return outcome(await tune(context, searcher, fair=self.fair, time_limit=self.trial_seconds))
+
+
+class RandomSearch(Search, frozen=True):
+    name = "random"
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        return ListSearcher(await self.configs(context))
+
+    async def configs(self, context: Context[Problem]) -> list[Config]:
+        problem = context.data
+
+        async def draw() -> list[Config]:
+            draws = problem.draws(context.seed)
+            wanted = (draw for draw in draws if not self.fair or contains(problem.space, draw))
+            return list(islice(wanted, self.trials))
+
+        configs: list[Config] = await context.record("draws", [self.trials, self.fair], draw)
+        return configs
+
+
+class PrunedSearch(RandomSearch, frozen=True):
+    name = "pruned"
+
+    probe_rounds: int = Field(
+        default=50, ge=1, description="The rounds that every configuration gets."
+    )
+    survivors: int = Field(default=2, ge=1, description="How many are then trained to the end.")
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        if not data.rounds:
+            raise UsageError("Only a model that trains in rounds can be pruned. Use `random`.")
+        return []
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        assert context.data.rounds
+        configs = await self.configs(context)
+        return PruningSearcher(configs, context.data.rounds, self.probe_rounds, self.survivors)
+
+
+class TpeSearch(Search, frozen=True):
+    name = "tpe"
+
+    # With Optuna's own default of 10, a search of ten trials would be a random one.
+    startup_trials: int = Field(default=5, ge=1, description="The trials before TPE takes over.")
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        import_optuna()
+        return []
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        return TpeSearcher(context, context.data.space, self.trials, self.startup_trials)
+
+
+class LlmSearch(Search, Conversation, frozen=True):
+    name = "llm"
+
+    @property
+    def proposals(self) -> int:
+        return self.trials
+
+    def templates(self) -> list[str]:
+        return list(TEMPLATES)
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        config = 10 * len(data.space)  # Guesses, in tokens.
+        reply = config + (100 if self.reasoning else 0)
+        exchange = reply + config + 40 if self.memory == "chat" else config + 15
+        prompt = 150 + 50 * len(data.space) + exchange * (self.proposals - 1) // 2
+        return [Calls("optimizer", self.proposals, prompt, reply)]
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        problem = context.data
+        briefing = Briefing(problem.description, problem.space, problem.score_name, self.proposals)
+        return LlmSearcher(context, briefing, self)
+
+
+class LlmThenTpe(LlmSearch, TpeSearch, frozen=True):
+    name = "llm-tpe"
+
+    @property
+    def proposals(self) -> int:
+        return min(self.startup_trials, self.trials)
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        return TpeSearch.calls(self, data, tests) + LlmSearch.calls(self, data, tests)
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        llm = await LlmSearch.searcher(self, context)
+        return Relay(llm, await TpeSearch.searcher(self, context))

@@ -1,0 +1,93 @@
+"""The tuning loop: ask, try, tell."""
+
+import asyncio
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from vmlbench.context import Context, gather
+from vmlbench.hashing import digest
+from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError
+from vmlbench.hpo.searchers import Searcher, Trial
+from vmlbench.hpo.space import Config, as_json
+from vmlbench.method import Outcome
+
+
+async def tune(
+    context: Context[Problem], searcher: Searcher, *, fair: bool, time_limit: float
+) -> list[Trial]:
+    """Run a search. A fair one hears the errors on the validation half alone."""
+    trials: list[Trial] = []
+    results: dict[str, asyncio.Task[Any]] = {}  # By configuration.
+
+    async def attempt(evaluate: Evaluate, config: Config) -> Score | str:
+        try:
+            return await evaluate(config, time_limit)
+        except TrialError as error:
+            return str(error)
+
+    async def make(evaluate: Evaluate, number: int, trial: Trial) -> Trial:
+        if (config := trial.config) is None:
+            return trial
+        key = digest(config)
+        if not (repeated := key in results):
+            job = context.record(f"trial/{number}", config, lambda: attempt(evaluate, config))
+            results[key] = asyncio.create_task(job)
+        result = await results[key]
+        if isinstance(result, str):
+            return structs.replace(trial, failure=result, repeated=repeated)
+        score = msgspec.convert(result, Score)
+        return structs.replace(
+            trial,
+            error=score.validation_error if fair else score.error,
+            test_error=score.test_error if fair else None,
+            repeated=repeated,
+            cpu_seconds=0.0 if repeated else score.cpu_seconds,
+        )
+
+    async with context.data.evaluator() as evaluate:
+        while proposed := await searcher.ask():
+            numbered = enumerate(proposed, len(trials))
+            for trial in await gather(make(evaluate, *pair) for pair in numbered):
+                trials.append(trial)
+                searcher.tell(structs.replace(trial, test_error=None))
+    return trials
+
+
+def best_of(trials: Sequence[Trial]) -> Trial | None:
+    """Return the first of the fully trained trials with the lowest error."""
+    scored = [trial for trial in trials if trial.error is not None and not trial.partial]
+    return min(scored, key=lambda trial: trial.rank, default=None)
+
+
+def outcome(trials: Sequence[Trial]) -> Outcome:
+    best = best_of(trials)
+    metrics: dict[str, float] = {
+        "best_error": best.rank if best else math.inf,
+        "unanswered": sum(trial.config is None for trial in trials) / max(len(trials), 1),
+        "failed_trials": sum(trial.error is None for trial in trials),
+        "repeated_trials": sum(trial.repeated for trial in trials),
+        "cpu_seconds": round(sum(trial.cpu_seconds for trial in trials), 3),
+    }
+    if best and best.test_error is not None:
+        metrics["test_error"] = best.test_error
+    return Outcome(metrics, {"trials": trials})
+
+
+def read_trials(details: Any) -> list[Trial]:
+    return msgspec.convert(details["trials"], list[Trial])
+
+
+def narrate(details: Any) -> Iterator[str]:
+    trials = read_trials(details)
+    best = best_of(trials)
+    for number, trial in enumerate(trials, 1):
+        marks = {"best": trial is best, "repeated": trial.repeated, "partly trained": trial.partial}
+        result = f"no result, as {trial.failure}" if trial.error is None else f"{trial.error:.6g}"
+        yield f"Trial {number}: {result}" + "".join(f" ({mark})" for mark in marks if marks[mark])
+        if trial.config:
+            yield f"  {as_json(trial.config)}"
+        yield from (f"  > {line}" for line in trial.reply.splitlines())
