@@ -1,8 +1,10 @@
 """Everything that is installed, by name. Built-in parts and plugins arrive the same way."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Self
 
 from vmlbench.backends.base import BackendKind
@@ -13,6 +15,7 @@ from vmlbench.suite import Suite
 from vmlbench.task import Task
 
 Component = Suite | Task[Any] | type[Method] | BackendKind | PromptFolder
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")  # Names become parts of paths and commands.
 
 
 @dataclass
@@ -24,12 +27,26 @@ class Registry:
     prompts: list[PromptFolder] = field(default_factory=list)
 
     @classmethod
-    def installed(cls) -> Self:
-        """Collect the components that the entry points of the group `vmlbench` list."""
+    def installed(cls, results: Path | None = None) -> Self:
+        """Collect what the entry points of the group `vmlbench` list.
+
+        With `results`, add the users' own tables and suites that were run into that folder.
+        """
         registry = cls()
         for entry_point in entry_points(group="vmlbench"):
-            for component in entry_point.load():
-                registry.add(component)
+            try:
+                for component in entry_point.load():
+                    registry.add(component)
+            except Exception as error:  # A plugin's import can raise anything.
+                owner = entry_point.dist.name if entry_point.dist else entry_point.name
+                raise UsageError(
+                    f"Can't load {entry_point.value} of {owner}: {str(error).rstrip('.')}. "
+                    "Mend or uninstall that package."
+                ) from error
+        if results and (results / "own").is_dir():
+            from vmlbench.own.shelf import Shelf
+
+            Shelf(results).register(registry)
         return registry
 
     def add(self, component: Component) -> None:
@@ -46,8 +63,12 @@ class Registry:
                 _put(self.backends, "backend", component.name, component)
             case PromptFolder():
                 self.prompts.append(component)
-            case _:
+            case type() if issubclass(component, Method):
                 _put(self.methods, "method", component.name, component)
+            case _:
+                raise UsageError(
+                    f"{component!r} is no Suite, Task, Method class, BackendKind or PromptFolder."
+                )
 
     def find_suites(self, wanted: Iterable[str | Suite]) -> list[Suite]:
         """Look suites up by name. `all` stands for every one."""
@@ -65,5 +86,7 @@ class Registry:
 
 
 def _put(named: dict[str, Any], kind: str, name: str, component: object) -> None:
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"The {kind} {name!r} needs a name of a-z, 0-9, '.', '_' and '-'.")
     if named.setdefault(name, component) is not component:
-        raise UsageError(f"Two plugins define the {kind} {name!r}. Rename or uninstall one.")
+        raise UsageError(f"The {kind} {name!r} is defined twice.")

@@ -1,0 +1,1 @@
+"""Users' own work: their tables, their suites in TOML, and estimators for scikit-learn."""

@@ -1,0 +1,117 @@
+"""Telling what each column of a table holds, and reading its cells as that."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from vmlbench.errors import UsageError
+from vmlbench.own import spelling
+from vmlbench.own.grid import Grid
+from vmlbench.own.options import TableOptions
+from vmlbench.own.schema import Kind
+from vmlbench.own.values import Value, plain
+
+Cell = tuple[str, Any]  # Where it is, and what it holds.
+
+MOSTLY = 0.8  # With this share of numbers, the rest of a column is taken for slips.
+EVIDENCE_ROWS = 200
+NOT_AVAILABLE = re.compile(r"n/?a|nan|null|#n/a|#(div/0|value|ref|num)!|#name\?", re.IGNORECASE)
+_NO_NUMBER = re.compile(rf"{NOT_AVAILABLE.pattern}|none|[-–—?.]", re.IGNORECASE)
+_CODE = re.compile(r"0\d+")  # Such as a postcode.
+
+
+@dataclass
+class ColumnReader:
+    grid: Grid
+    options: TableOptions
+    notes: list[str] = field(default_factory=list)
+
+    def read(self, position: int, cells: Sequence[Cell]) -> tuple[Kind, list[Value]]:
+        name = self.grid.names[position]
+        try:
+            values = [plain(cell) for _, cell in cells]
+        except TypeError:
+            raise UsageError(
+                f"The column {name!r} holds binary data, such as images. Set ignore={name}."
+            ) from None
+        places = {value: place for (place, _), value in zip(cells[::-1], values[::-1], strict=True)}
+        written = [value for value in dict.fromkeys(values) if isinstance(value, str)]
+        texts = [text for text in written if not _NO_NUMBER.fullmatch(text)]
+        as_written = [None if value is None else str(value) for value in values]
+        if self.is_text(position) or any(map(_CODE.fullmatch, texts)):
+            return "text", list(as_written)
+
+        numbers, unit = self._numbers(name, texts, places)
+        slips = [text for text in texts if text not in numbers]
+        read = [numbers.get(value) if isinstance(value, str) else value for value in values]
+        good = sum(value is not None for value in read)
+        if good and not slips:
+            if unit:
+                self.notes.append(f"{name} is read as numbers, without its unit {unit}.")
+            return "number", read
+        if good and good >= MOSTLY * (good + sum(map(set(slips).__contains__, values))):
+            raise UsageError(
+                f"The column {name!r} holds numbers, but {places[slips[0]]} has {slips[0]!r}. "
+                f"Mend or empty that cell, or set text={name} to take the column as written."
+            )
+        if texts and (dates := self._dates(name, texts, places)):
+            return "date", [dates.get(str(value)) for value in values]
+        return "text", list(as_written)
+
+    def is_text(self, position: int) -> bool:
+        return position in map(self.grid.position, self.options.text)
+
+    def _numbers(
+        self, name: str, texts: list[str], places: dict[Value, str]
+    ) -> tuple[dict[str, Value], str]:
+        if self.options.decimal:
+            return spelling.numbers(texts, self.options.decimal)
+        readings = _best_readings(texts)
+        if len(readings) == 1:
+            return next(iter(readings.values()))
+        point, comma = readings["."][0], readings[","][0]
+        doubtful = [text for text in point if comma.get(text, point[text]) != point[text]]
+        if not doubtful or len(point) < MOSTLY * len(texts):
+            return readings["."]
+        # Every cell is like 1.234 or 1,234, so the rest of the file has to decide.
+        example, separator = doubtful[0], self.grid.separator
+        usual = separator == "," or (separator != ";" and "," not in example)
+        marks = self._marks_in_use or ({"."} if usual else set())
+        if len(marks) == 1 and marks != {separator}:
+            return readings[next(iter(marks))]
+        raise UsageError(
+            f"In {places[example]}, {example!r} in the column {name!r} may be {point[example]} or "
+            f"{comma[example]}. Set the decimal mark: decimal=. or decimal=,"
+        )
+
+    @cached_property
+    def _marks_in_use(self) -> set[str]:
+        """The decimal marks of the columns whose numbers can be read in one way only."""
+        marks = set()
+        for cells in zip(*(cells for _, cells in self.grid.rows[:EVIDENCE_ROWS]), strict=True):
+            texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+            (mark, (numbers, _)), *others = _best_readings(list(texts)).items()
+            if not others and len(numbers) >= len(texts) / 2:
+                marks.add(mark)
+        return marks
+
+    def _dates(self, name: str, texts: list[str], places: dict[Value, str]) -> dict[str, Value]:
+        readings = spelling.dates(texts)
+        if self.options.dates in readings:
+            return readings[self.options.dates]
+        first, *others = [*readings.values()] or [{}]
+        for text in (text for other in others for text in texts if other[text] != first[text]):
+            raise UsageError(
+                f"In {places[text]}, {text!r} in the column {name!r} may be {first[text]} or "
+                f"{others[0][text]}. Set dates=day-first or dates=month-first."
+            )
+        return first
+
+
+def _best_readings(texts: list[str]) -> dict[str, tuple[dict[str, Value], str]]:
+    """Read numbers with each decimal mark, and keep the mark that reads most, or both."""
+    readings = {mark: spelling.numbers(texts, mark) for mark in ".,"}
+    most = max(len(numbers) for numbers, _ in readings.values())
+    return {mark: reading for mark, reading in readings.items() if len(reading[0]) == most}

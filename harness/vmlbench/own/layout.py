@@ -1,0 +1,89 @@
+"""The tables of a user's suite: for each task, the scores and the learned descriptions."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from vmlbench.methods.trace import Trace
+from vmlbench.methods.vml import VML
+from vmlbench.own.split import Split
+from vmlbench.reporting.board import Board
+from vmlbench.reporting.cells import arrow, mean_cell, number, score_cell
+from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.store.records import settings_label
+from vmlbench.suite import Arm, Suite
+
+NOTE = "± is the standard deviation of runs. The best run is picked on the test set."
+Line = tuple[Arm, str, Scores]  # With the label of its models.
+
+
+def own_suite(name: str, summary: str, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Suite:
+    return Suite(name, summary, arms, [partial(_tables, arms=arms, splits=splits)])
+
+
+def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Iterator[Table]:
+    for task in dict.fromkeys(arm.task.name for arm in arms):
+        lines = [
+            (arm, entrant.label or DASH, scores)
+            for arm in arms
+            if arm.task.name == task
+            for entrant in board.entrants([arm])
+            if (scores := board.scores(arm, entrant)).runs
+        ]
+        if not lines:
+            continue
+        split, decimals = splits.get(task), _decimals(lines)
+        title = f"{split.schema.target} in {split.source} ({task})" if split else task
+        yield _scores(title, lines, decimals, split.notes if split else ())
+        if learned := [line for line in lines if isinstance(line[0].method, VML)]:
+            yield _descriptions(title, learned, decimals)
+
+
+def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[str]) -> Table:
+    metric = lines[0][2].metric
+    rows = [
+        [
+            Cell(_method(arm)),
+            Cell(model),
+            Cell(str(len(scores.runs))),
+            mean_cell(scores, decimals),
+            score_cell(scores, number(scores.best, metric, decimals)),
+        ]
+        for arm, model, scores in lines
+    ]
+    columns = ["Method", "Model", "Runs", "Mean", "Best"]
+    return Table(
+        f"({metric.title} {arrow(metric)}) {title}", columns, [Section(rows)], [*notes, NOTE]
+    )
+
+
+def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
+    rows = []
+    for arm, model, scores in lines:
+        best = scores.best_run
+        rows.append(
+            [
+                Cell(_method(arm), model),
+                Cell(number(scores.best, scores.metric, decimals), runs=(best.id,)),
+                Cell(Trace.read(best.details()).steps[-1].description or DASH, best.id),
+            ]
+        )
+    return Table(
+        f"What the best run learned: {title}",
+        ["Method", lines[0][2].metric.title, "Description"],
+        [Section(rows)],
+        ["`vmlbench show RUN` tells each step, and `vmlbench ask RUN QUESTION` asks about one."],
+    )
+
+
+def _method(arm: Arm) -> str:
+    settings = settings_label(arm.method.model_dump(mode="json", exclude_unset=True))
+    return f"{arm.method.name} [{settings}]" if settings else arm.method.name
+
+
+def _decimals(lines: Sequence[Line]) -> int:
+    """Give the smallest error three significant digits, whatever the target's scale."""
+    errors = [best for _, _, scores in lines if (best := scores.best)] or [1.0]
+    least = max(min(map(abs, errors)), max(map(abs, errors)) / 1e4)  # Not for a near-perfect fit.
+    return max(0, 2 - math.floor(math.log10(least)))

@@ -1,0 +1,112 @@
+"""What `run` was asked for: suites by name, suites in TOML files, or a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vmlbench.errors import UsageError, unknown
+from vmlbench.own.formats import READERS
+from vmlbench.own.layout import own_suite
+from vmlbench.own.options import TableOptions
+from vmlbench.own.shelf import Shelf
+from vmlbench.own.split import Split
+from vmlbench.own.suite_file import for_methods, read_suite
+from vmlbench.own.table import read_table
+from vmlbench.registry import Registry
+from vmlbench.suite import Arm, Suite
+
+TABLE_METHODS = ("vml", "icl", "constant", "sklearn")
+TABLE_KEYS = TableOptions.model_fields.keys() - {"table", "target"}
+
+
+@dataclass
+class Asked:
+    settings: Mapping[str, Any]  # For the methods.
+    suites: list[Suite] = field(default_factory=list)
+    # What a suite's file names. The command line goes before it.
+    models: list[str] = field(default_factory=list)
+    optimizer: str | None = None
+    prompts: Path | None = None
+    models_file: Path | None = None
+
+    own: list[Suite] = field(default_factory=list)
+    splits: dict[str, Split] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            line
+            for split in self.splits.values()
+            for line in (f"{split.source}:", *(f"  {note}" for note in split.notes))
+        ]
+
+    def save(self, results: Path) -> None:
+        shelf = Shelf(results)
+        for split in self.splits.values():
+            shelf.keep_split(split)
+        for suite in self.own:
+            shelf.keep_suite(suite)
+
+
+def read_request(
+    wanted: Sequence[str | Path | Suite],
+    registry: Registry,
+    target: str | None,
+    settings: Mapping[str, Any],
+    methods: Sequence[str] = (),
+) -> Asked:
+    if target is not None:
+        if len(wanted) != 1 or isinstance(wanted[0], Suite) or _ending(wanted[0]) == ".toml":
+            raise UsageError("--target goes with one table, as in: run prices.csv --target Price")
+        return _table(str(wanted[0]), target, registry, settings, methods)
+    if not wanted:
+        raise UsageError("Name a suite to run. `vmlbench list` shows them.")
+    asked = Asked(settings)
+    for each in dict.fromkeys(wanted):
+        if isinstance(each, Suite):
+            asked.suites.append(each)
+        elif _ending(each) == ".toml":
+            _add_file(asked, Path(each), registry, alone=len(set(wanted)) == 1)
+        elif _ending(each) in READERS or "/" in str(each):
+            raise UsageError(f"Name the column of {each} to predict, with --target COLUMN.")
+        else:
+            asked.suites += registry.find_suites([str(each)])
+    asked.suites = list(dict.fromkeys(asked.suites))
+    return asked
+
+
+def _ending(name: str | Path) -> str:
+    return Path(name).suffix.lower()
+
+
+def _table(
+    table: str, target: str, registry: Registry, settings: Mapping[str, Any], methods: Sequence[str]
+) -> Asked:
+    names = list(dict.fromkeys(methods or TABLE_METHODS))
+    for name in names:
+        if name not in registry.methods:
+            raise unknown("method", name, registry.methods)
+    kinds = [registry.methods[name] for name in names]
+    valid = TABLE_KEYS | {key for kind in kinds for key in kind.model_fields}
+    for key in settings.keys() - valid:
+        raise unknown("setting", key, sorted(valid))
+    own_keys = {key: settings[key] for key in settings.keys() & TABLE_KEYS}
+    split = read_table(TableOptions.read({"table": table, "target": target, **own_keys}))
+    task, splits = for_methods(split.task(), kinds), {split.name: split}
+    arms = [Arm(task, kind.with_settings({})) for kind in kinds]
+    suite = own_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
+    rest = {key: value for key, value in settings.items() if key not in TABLE_KEYS}
+    return Asked(rest, [suite], own=[suite], splits=splits)
+
+
+def _add_file(asked: Asked, path: Path, registry: Registry, *, alone: bool) -> None:
+    file, suite, splits = read_suite(path, registry)
+    if not alone and (file.models or file.optimizer or file.prompts or file.models_file):
+        raise UsageError(f"{path} names its own models or prompts. Run it in a command of its own.")
+    asked.suites.append(suite)
+    asked.own.append(suite)
+    asked.splits |= splits
+    asked.models, asked.optimizer = file.models, file.optimizer
+    asked.prompts = path.parent / file.prompts if file.prompts else None
+    asked.models_file = path.parent / file.models_file if file.models_file else None

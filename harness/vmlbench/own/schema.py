@@ -1,0 +1,54 @@
+"""The columns of a task, and how a row of them is put to a model."""
+
+import json
+import math
+from collections.abc import Sequence
+from statistics import pstdev
+from typing import Literal
+
+from vmlbench.chat import Record
+from vmlbench.learning.answers import Answer, Label, Number
+from vmlbench.own.values import Value
+from vmlbench.own.wording import worded
+
+Kind = Literal["number", "date", "text"]
+
+
+class Column(Record, frozen=True):
+    name: str
+    kind: Kind
+
+    def show(self, value: Value) -> str:
+        if value is None:
+            return "missing"
+        if self.kind == "text" or (self.kind == "number" and isinstance(value, str)):
+            return json.dumps(str(value), ensure_ascii=False)
+        return str(value)
+
+
+class Schema(Record, frozen=True):
+    columns: tuple[Column, ...]
+    target: str
+    labels: tuple[int | str, ...] = ()  # Of a classification.
+    decimals: int = 0  # That a regression asks for.
+
+    @property
+    def answer(self) -> Answer:
+        return Label(self.labels) if self.labels else Number(self.decimals)
+
+    @property
+    def protocol(self) -> dict[str, object]:
+        """The task's settings. The epochs are those that Xiao et al. use."""
+        text = worded("definition", columns=self.columns, target=self.target, labels=self.labels)
+        return {"definition": text, "epochs": 5 if self.labels else 2}
+
+    def show(self, row: Sequence[Value]) -> str:
+        if len(self.columns) == 1:
+            return self.columns[0].show(row[0])
+        pairs = zip(self.columns, row, strict=True)
+        return ", ".join(f"{column.name} = {column.show(value)}" for column, value in pairs)
+
+
+def decimals_for(targets: Sequence[float]) -> int:
+    """Return the decimals that resolve a hundredth of the targets' spread."""
+    return max(0, 2 - math.floor(math.log10(pstdev(map(float, targets)) or 1)))

@@ -1,0 +1,38 @@
+"""The training and test rows of a user's task, as a results folder keeps them."""
+
+import re
+import unicodedata
+from pathlib import Path
+from random import Random
+
+from vmlbench.chat import Record
+from vmlbench.hashing import digest
+from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.own.schema import Schema
+from vmlbench.task import Task
+
+StoredExample = tuple[str, int | float | str, tuple[float, ...]]  # Input, target and features.
+
+
+class Split(Record, frozen=True):
+    schema: Schema
+    train: tuple[StoredExample, ...]
+    test: tuple[StoredExample, ...]
+    source: str = ""  # The table's name, for titles.
+    notes: tuple[str, ...] = ()  # What was chosen in reading it.
+
+    @property
+    def name(self) -> str:
+        """The same data has the same name in any file, and other data never has."""
+        letters = unicodedata.normalize("NFKD", self.schema.target).encode("ascii", "ignore")
+        stem = "-".join(re.findall(r"[a-z0-9]+", letters.decode().lower()[:24])) or "table"
+        return f"{stem}-{digest([self.schema, self.train, self.test])[:8]}"
+
+    def task(self) -> Task[Dataset]:
+        return Task(self.name, self.schema.answer.metric, self._load, self.schema.protocol)
+
+    def _load(self, seed: int, data_dir: Path | None) -> Dataset:
+        """Every seed has the same rows. It puts the training rows in an order of its own."""
+        train = [Example(*example) for example in self.train]
+        Random(seed).shuffle(train)
+        return Dataset(self.schema.answer, train, [Example(*example) for example in self.test])

@@ -1,0 +1,177 @@
+"""A suite in a TOML file."""
+
+import math
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_type_hints
+
+from pydantic import BeforeValidator, Field
+
+from vmlbench.errors import UsageError, unknown
+from vmlbench.hashing import digest
+from vmlbench.method import Method
+from vmlbench.own.formats import READERS
+from vmlbench.own.layout import own_suite
+from vmlbench.own.options import Keys, TableOptions
+from vmlbench.own.split import Split
+from vmlbench.own.table import read_table
+from vmlbench.registry import Registry
+from vmlbench.runner.plan import MAX_SEEDS
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import Task
+
+MAX_ARMS = 2000
+MAX_BYTES = 1_000_000
+Entry = dict[str, Any]
+
+
+def _one_or_more(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _entries(value: Any) -> Any:
+    return [{"name": each} if isinstance(each, str) else each for each in _one_or_more(value)]
+
+
+class SuiteFile(Keys, frozen=True):
+    name: str = ""
+    summary: str = ""
+    tasks: Annotated[list[Entry], BeforeValidator(_entries), Field(min_length=1)]
+    methods: Annotated[list[Entry], BeforeValidator(_entries), Field(min_length=1)]
+    models: Annotated[list[str], BeforeValidator(_one_or_more)] = []
+    optimizer: str | None = None
+    models_file: str | None = None
+    prompts: str | None = None
+    seeds: int = Field(default=5, ge=1, le=MAX_SEEDS)
+    settings: Entry = {}
+    sweep: dict[str, Annotated[list[Any], BeforeValidator(_one_or_more), Field(min_length=1)]] = {}
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(unicodedata.normalize("NFC", text).replace("\u00a0", " "))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"It is not valid TOML: {error}.") from None
+
+
+def read_small_file(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UsageError(f"It is over {MAX_BYTES // 10**6} MB. Check the file's name.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Can't read it: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError("It is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_suite(path: Path, registry: Registry) -> tuple[SuiteFile, Suite, dict[str, Split]]:
+    """Return the file's keys, its suite, and the split of each table that it names."""
+    try:
+        file = SuiteFile.read(read_toml(read_small_file(path)))
+        name = "-".join(re.findall(r"\w+", (file.name or path.stem).lower()[:50]))
+        if not name or name in (*registry.suites, "all"):
+            raise UsageError(f'The name {name!r} is not free. Add a line such as name = "mine".')
+        builder = _Builder(file, path.parent, registry)
+        arms = builder.arms()
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    summary = file.summary or f"The suite in {path.name}."
+    return file, own_suite(name, summary, arms, builder.splits), builder.splits
+
+
+class _Builder:
+    def __init__(self, file: SuiteFile, folder: Path, registry: Registry) -> None:
+        self.file, self.folder, self.registry = file, folder, registry
+        self.splits: dict[str, Split] = {}
+        self.methods = [self._method(entry) for entry in file.methods]
+        self.settings = {key for kind, _ in self.methods for key in kind.model_fields}
+
+    def arms(self) -> list[Arm]:
+        file = self.file
+        for key in [*file.settings, *file.sweep]:
+            if key in SuiteFile.model_fields and key not in self.settings:
+                raise UsageError(f"Move {key!r} to the top of the file, above any [heading].")
+        _check_keys([*file.settings, *file.sweep], self.settings)
+        count = len(file.tasks) * len(file.methods) * math.prod(map(len, file.sweep.values()))
+        if count > MAX_ARMS:
+            raise UsageError(f"It has over {MAX_ARMS:,} combinations. Sweep fewer values.")
+        arms: dict[str, Arm] = {}
+        for task, its_settings in map(self._task, file.tasks):
+            for (kind, own), swept in product(self.methods, self._sweep()):
+                method = kind.with_settings({**file.settings, **swept, **its_settings, **own})
+                arm = Arm(task, method, file.seeds)
+                arms.setdefault(digest([task.name, kind.name, arm.settings]), arm)
+        return list(arms.values())
+
+    def _sweep(self) -> Iterator[Entry]:
+        for values in product(*self.file.sweep.values()):
+            yield dict(zip(self.file.sweep, values, strict=True))
+
+    def _method(self, entry: Entry) -> tuple[type[Method], Entry]:
+        if "name" not in entry:
+            raise UsageError('Each method needs the key "name", as in name = "vml".')
+        kind: type[Method] = _named("method", entry["name"], self.registry.methods)
+        _check_keys(entry, ["name", *kind.model_fields])
+        return kind, entry
+
+    def _task(self, entry: Entry) -> tuple[Task[Any], Entry]:
+        own_keys = ["name"] if "name" in entry else [*TableOptions.model_fields]
+        if "name" in entry and "table" in entry:
+            raise UsageError('A task has either "name", if it is built in, or "table". Drop one.')
+        _check_keys(entry, ["name", *own_keys, *self.settings])
+        settings = {key: value for key, value in entry.items() if key not in own_keys}
+        if "name" in entry:
+            task = _named("task", entry["name"], self.registry.tasks)
+        else:
+            options = TableOptions.read({key: entry[key] for key in own_keys if key in entry})
+            beside = self.folder / options.table
+            if beside.suffix.lower() in READERS or beside.exists():
+                options = options.model_copy(update={"table": str(beside)})
+            split = read_table(options)
+            self.splits[split.name], task = split, split.task()
+        return for_methods(task, [kind for kind, _ in self.methods]), settings
+
+
+def for_methods(task: Task[Any], kinds: Sequence[type[Method]]) -> Task[Any]:
+    """Make a task refuse, when it is planned, a method that is written for other data."""
+
+    def load(seed: int, data_dir: Path | None) -> Any:
+        data = task.load(seed, data_dir)
+        for kind in kinds:
+            if not isinstance(data, _data_type(kind)):
+                raise UsageError(
+                    f"The method {kind.name!r} doesn't work on the task {task.name!r}. "
+                    "Leave one of them out."
+                )
+        return data
+
+    return replace(task, load=load)
+
+
+def _data_type(kind: type[Method]) -> type:
+    """Read it from the annotation `Context[...]` of the method's `run`, if that names a class."""
+    try:
+        (wanted,) = get_args(get_type_hints(kind.run)["context"])
+        isinstance(None, wanted)  # `Any` and protocols raise here.
+    except (KeyError, NameError, TypeError, ValueError):
+        return object
+    return wanted  # type: ignore[no-any-return]
+
+
+def _named(kind: str, name: object, known: Mapping[str, Any]) -> Any:
+    if (key := str(name).strip().lower()) not in known:
+        raise unknown(kind, str(name), known)
+    return known[key]
+
+
+def _check_keys(keys: Iterable[str], valid: Iterable[str]) -> None:
+    names = set(valid)
+    for key in keys:
+        if key not in names:
+            raise unknown("key", key, sorted(names))
