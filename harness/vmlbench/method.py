@@ -43,6 +43,10 @@ class Method(BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False):
     async def run(self, context: Context[Any]) -> Outcome:
         """Do one run. All that is costly or might come out differently goes through `context`."""
 
+    def adapted(self, capabilities: Mapping[str, frozenset[Capability]]) -> Self:
+        """Return the method with settings that each role's model can follow. The run keeps them."""
+        return self
+
     def calls(self, data: Any, tests: frozenset[str]) -> list[Calls]:
         """List the calls of one run, or raise `UsageError` if the settings don't fit the data."""
         return []

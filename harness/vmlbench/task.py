@@ -20,9 +20,10 @@ class Metric:
     name: str
     title: str
     is_loss: bool  # Lower is better. Otherwise it is a share from 0 to 1, and higher is better.
+    heavy_tailed: bool = False  # Compared by its logarithm.
 
 
-MSE = Metric("test_mse", "MSE", is_loss=True)
+MSE = Metric("test_mse", "MSE", is_loss=True, heavy_tailed=True)
 ACCURACY = Metric("test_accuracy", "Acc.", is_loss=False)
 
 
@@ -33,3 +34,5 @@ class Task(Generic[DataT]):
     load: Callable[[int, Path | None], DataT]  # From a seed and the folder of `--data-dir`.
     # The protocol's settings for this task. A method takes those that it has.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    # Tells, from the folder of `--data-dir`, whether `load` can do without a download.
+    available: Callable[[Path | None], bool] = field(default=lambda data_dir: True)

@@ -1,11 +1,12 @@
 """The kinds of answer: how each is read from a reply, shown in a prompt and scored."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, ClassVar
 
 from vmlbench.chat import Record
-from vmlbench.parsing.values import read_label, read_number, read_probabilities
+from vmlbench.parsing.values import read_integer, read_label, read_number, read_probabilities
 from vmlbench.task import ACCURACY, MSE, Metric
 
 
@@ -27,6 +28,13 @@ class Answer(Record, frozen=True):
     def score(self, targets: Sequence[Any], predictions: Sequence[Any]) -> float:
         return fmean(y == y_hat for y, y_hat in zip(targets, predictions, strict=True))
 
+    def average(self, values: Sequence[Any], weights: Sequence[float]) -> Any:
+        """Merge answers whose weights add up to 1. In a vote, a tie goes to the earliest."""
+        votes: defaultdict[Any, float] = defaultdict(float)
+        for value, weight in zip(values, weights, strict=True):
+            votes[value] += weight
+        return max(votes, key=lambda value: round(votes[value], 9))
+
 
 class Number(Answer, frozen=True):
     kind = "number"
@@ -44,6 +52,18 @@ class Number(Answer, frozen=True):
         errors = [y - y_hat for y, y_hat in zip(targets, predictions, strict=True)]
         # Unlike `**` and `fmean`, this overflows to infinity and doesn't raise.
         return sum(error * error for error in errors) / len(errors)
+
+    def average(self, values: Sequence[float], weights: Sequence[float]) -> float:
+        return sum(value * weight for value, weight in zip(values, weights, strict=True))
+
+
+class Integer(Answer, frozen=True):
+    """The result of a word problem, which is right or wrong."""
+
+    kind = "integer"
+
+    def read(self, text: str) -> float:
+        return read_integer(text)
 
 
 class Label(Answer, frozen=True):
@@ -70,6 +90,9 @@ class Probabilities(Answer, frozen=True):
 
     def score(self, targets: Sequence[Any], predictions: Sequence[Any]) -> float:
         return super().score(list(map(likeliest, targets)), list(map(likeliest, predictions)))
+
+    def average(self, values: Sequence[Sequence[float]], weights: Sequence[float]) -> list[float]:
+        return [Number().average(column, weights) for column in zip(*values, strict=True)]
 
 
 def likeliest(probabilities: Sequence[float] | None) -> int | None:

@@ -27,6 +27,7 @@ class Dataset:
     answer: Answer
     train: Sequence[Example]
     test: Sequence[Example]
+    grid: Sequence[Example] = ()  # Inputs with no target, on which a decision boundary is drawn.
 
     @cached_property
     def digests(self) -> dict[str, str]:

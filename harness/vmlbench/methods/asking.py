@@ -5,8 +5,10 @@ from typing import Any
 
 from msgspec import structs
 
-from vmlbench.chat import Request, user
+from vmlbench.chat import Message, Reply, Request, user
 from vmlbench.context import Context, Reader
+from vmlbench.errors import ServiceError
+from vmlbench.parsing import UnreadableError, whole_text, without_thinking
 from vmlbench.store.journal import Entry
 
 ATTEMPTS = 3
@@ -33,5 +35,36 @@ async def ask_until_read(
 def with_correction(request: Request, failed: Entry, correction: Any, prefill: str = "") -> Request:
     """Extend a conversation by a failed reply and the parts of a corrective turn."""
     assert failed.reply is not None
-    messages = (*request.messages, failed.reply.message, user(*correction))
+    # Each tool call must get a result, so the correction comes as that.
+    results = [Message("tool", correction, tool_call_id=c.id) for c in failed.reply.tool_calls]
+    messages = (*request.messages, failed.reply.message, *(results or [user(*correction)]))
     return structs.replace(request, messages=messages, prefill=prefill)
+
+
+async def ask_for_text(
+    context: Context[Any], place: str, request: Request, *, may_be_cut: bool = False
+) -> str:
+    """Ask the optimizer for a reply with no fields. Return nothing if it gives none."""
+
+    def read(reply: Reply) -> str:
+        cut = may_be_cut and reply.finish == "length"
+        if text := without_thinking(reply.text) if cut else whole_text(reply):
+            return text
+        raise UnreadableError("the reply is empty", "truncated" if cut else "unreadable")
+
+    def correct(sent: Request, failed: Entry) -> Request:
+        return with_correction(sent, failed, context.render("text_again", failure=failed.failure))
+
+    entry = await ask_until_read(context, "optimizer", place, request, read, correct)
+    return entry.value or ""
+
+
+async def ask_logprob(
+    context: Context[Any], role: str, place: str, messages: tuple[Message, ...], reply: str
+) -> float:
+    """Return the log-probability that the model answers `messages` with `reply`."""
+    request = Request((*messages, Message("assistant", (reply,))), 1, score=True)
+    entry = await context.ask(role, f"{place}/0", request, lambda scored: scored.logprob)
+    if entry.value is None:
+        raise ServiceError(f"The {role} gave no log-probability. Set the model's capabilities.")
+    return float(entry.value)

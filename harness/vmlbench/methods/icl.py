@@ -3,8 +3,9 @@
 from vmlbench.context import Context
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, scored_test, values
-from vmlbench.methods.trace import Point, Test, Trace
+from vmlbench.methods.learner import Learner, LearnerMethod, scored_test, tested_grid, values
+from vmlbench.methods.supervised import trace_of
+from vmlbench.methods.trace import Test
 
 
 class ICL(LearnerMethod, frozen=True):
@@ -14,10 +15,12 @@ class ICL(LearnerMethod, frozen=True):
         return super().templates() + self.in_prompt_set("icl")
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
-        return [estimate_calls("learner", len(data.test), [*data.train, data.test[0]], 0, 150)]
+        data = self.reduced(data)
+        predictions = len(data.test) + len(tested_grid(data, tests))
+        return [self.learner_calls(predictions, [*data.train, data.test[0]])]
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        data = context.data
+        data, learner = self.reduced(context.data), Learner(context, self)
         prompt = context.render(
             "icl",
             definition=self.definition,
@@ -25,8 +28,7 @@ class ICL(LearnerMethod, frozen=True):
             answer=data.answer,
             examples=[(example.shown, data.answer.show(example.y)) for example in data.train],
         )
-        replies = await Learner(context, self).predict(prompt, "test/0", data.test)
-        trace = Trace(
-            Point.of(data.train), Point.of(data.test), [Test.of(0, data, values(replies))]
-        )
+        replies = await learner.predict(prompt, "test/0", data.test)
+        grid = await learner.boundary(prompt, 0)
+        trace = trace_of(data, [Test.of(0, data, values(replies))], grid=grid)
         return Outcome(scored_test(data, replies), trace)

@@ -1,27 +1,34 @@
 """The learner: one call for each input, after a prompt that all the inputs share."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from msgspec import structs
+from pydantic import Field, ValidationInfo, field_validator
 
-from vmlbench.chat import Hints, Image, Reply, Request, user
+from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.method import Calls, Method
+from vmlbench.method import Calls
+from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
-from vmlbench.methods.trace import Trace
+from vmlbench.methods.supervised import SupervisedMethod
+from vmlbench.methods.trace import Point
 from vmlbench.parsing import whole_text
 from vmlbench.parsing.fields import read_output
 from vmlbench.store.journal import Entry
 
-PROMPT_TOKENS = 150  # A guess at a template's own length.
+PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own length.
+DESCRIPTION_TOKENS = 120
+ANSWER_TOKENS = 100
 IMAGE_TOKENS = 260
 
+Prompt = tuple[str | Image, ...]
 
-class LearnerMethod(Method, frozen=True):
+
+class LearnerMethod(SupervisedMethod, frozen=True):
     """The settings of any method that has a learner."""
 
     definition: str = Field(default="", description="What the inputs and outputs are.")
@@ -32,12 +39,32 @@ class LearnerMethod(Method, frozen=True):
     )
     learner_temperature: float = Field(default=0.0, ge=0, le=2)
     learner_tokens: int = Field(default=1024, ge=1, description="The longest reply of the learner.")
+    interpreter: bool = Field(default=False, description="Let the learner run Python.")
+    # A run with no interpreter doesn't have this setting, so it pairs with either protocol.
+    tool_protocol: Literal["native", "fenced"] | None = Field(
+        default=None,
+        validate_default=True,
+        exclude_if=lambda value: value is None,
+        description="How the learner sends its code.",
+    )
+
+    @field_validator("tool_protocol")
+    @classmethod
+    def _only_with_interpreter(cls, protocol: str | None, info: ValidationInfo) -> str | None:
+        return (protocol or "native") if info.data.get("interpreter") else None
+
+    def adapted(self, capabilities: Mapping[str, frozenset[Capability]]) -> Self:
+        if self.interpreter and "tools" not in capabilities["learner"]:
+            return self.model_copy(update={"tool_protocol": "fenced"})
+        return self
 
     def templates(self) -> list[str]:
-        return self.in_prompt_set("input", "learner_again", *["start"] * self.prefill)
+        tools = interpreter.TEMPLATES * self.interpreter
+        return self.in_prompt_set("input", "learner_again", *["start"] * self.prefill, *tools)
 
-    def narrate(self, details: Any) -> Iterable[str]:
-        return Trace.read(details).narrate(" ".join([self.definition, self.prior]).strip())
+    @property
+    def given(self) -> str:
+        return " ".join([self.definition, self.prior]).strip()
 
     def in_prompt_set(self, *names: str) -> list[str]:
         return [f"{self.prompt_set}/{name}" for name in names]
@@ -46,38 +73,70 @@ class LearnerMethod(Method, frozen=True):
         """Return the text with which a reply is started for the model, if any."""
         return user(*context.render("start", field=field)).text if self.prefill else ""
 
+    def theta(self, description: str, *, with_prior: bool = True) -> str:
+        """The task's definition, then the prior if any, then the learned text."""
+        return "\n".join(filter(None, [self.definition, self.prior * with_prior, description]))
+
+    def learner_calls(self, predictions: int, examples: Sequence[Example]) -> Calls:
+        """Describe predictions. One with an interpreter counts as two calls: code, then answer."""
+        calls = estimate_calls("learner", predictions, examples, DESCRIPTION_TOKENS, ANSWER_TOKENS)
+        if not self.interpreter:
+            return calls
+        needs = calls.needs | {"tools"} if self.tool_protocol == "native" else calls.needs
+        return replace(
+            calls,
+            count=2 * predictions,
+            input_tokens=calls.input_tokens + PROMPT_TOKENS,
+            needs=needs,
+        )
+
 
 @dataclass(frozen=True)
 class Learner:
     context: Context[Dataset]
     settings: LearnerMethod
 
+    def prompt(self, theta: str) -> Prompt:
+        return self.context.render("learner", theta=theta, answer=self.context.data.answer)
+
     async def predict(
-        self,
-        prompt: tuple[str | Image, ...],
-        place: str,
-        examples: Sequence[Example],
-        rounds_left: int = 0,
+        self, prompt: Prompt, place: str, examples: Sequence[Example], rounds_left: int = 0
     ) -> list[Entry]:
         """Ask for each example's output. An entry's value is None where there was no answer."""
         settings, context = self.settings, self.context
-        hints = Hints(rounds_left, shared_parts=len(prompt))
-        prefill = settings.start(context, "explanations")
+        python = None
+        if settings.interpreter:
+            fenced = settings.tool_protocol == "fenced"
+            python = interpreter.Interpreter(context, fenced, self._read, self._correct)
+            prompt = (*prompt, python.instructions)
+        blank = Request(
+            (),
+            settings.learner_tokens,
+            settings.learner_temperature,
+            prefill=settings.start(context, "explanations"),
+            tools=python.tools if python else (),
+            hints=Hints(rounds_left, shared_parts=len(prompt)),
+        )
 
         async def predict_one(index: int, example: Example) -> Entry:
             message = user(*prompt, *context.render("input", input=example.shown))
-            request = Request(
-                (message,),
-                settings.learner_tokens,
-                settings.learner_temperature,
-                prefill=prefill,
-                hints=hints,
-            )
+            request = structs.replace(blank, messages=(message,))
+            if python:
+                return await python.converse(f"{place}/{index}", request)
             return await ask_until_read(
                 context, "learner", f"{place}/{index}", request, self._read, self._correct
             )
 
         return await gather(predict_one(*numbered) for numbered in enumerate(examples))
+
+    async def boundary(self, prompt: Prompt, step: int) -> tuple[Point, ...]:
+        """Predict on the grid, if the run's tests include it."""
+        grid = tested_grid(self.context.data, self.context.tests)
+        replies = await self.predict(prompt, f"grid/{step}", grid)
+        return tuple(
+            Point(example.caption, reply.value, example.x)
+            for example, reply in zip(grid, replies, strict=True)
+        )
 
     def _read(self, reply: Reply) -> Any:
         return read_output(whole_text(reply), self.context.data.answer.read)
@@ -88,16 +147,21 @@ class Learner:
         return with_correction(request, failed, turn, self.settings.start(context, "output"))
 
 
+def tested_grid(data: Dataset, tests: frozenset[str]) -> Sequence[Example]:
+    return data.grid if "grid" in tests else ()
+
+
 def values(entries: Sequence[Entry]) -> list[Any]:
     return [entry.value for entry in entries]
 
 
-def scored_test(data: Dataset, entries: Sequence[Entry]) -> dict[str, float]:
-    """Return a run's metrics from the replies to its last test."""
-    return data.test_metrics(values(entries)) | {
+def scored_test(data: Dataset, entries: Sequence[Entry], prefix: str = "") -> dict[str, float]:
+    """Return a run's metrics from the replies to a test."""
+    metrics = data.test_metrics(values(entries)) | {
         "unanswered": fmean(bool(entry.failure) for entry in entries),
         "truncated": fmean(entry.failure == "truncated" for entry in entries),
     }
+    return {prefix + name: value for name, value in metrics.items()}
 
 
 def estimate_calls(

@@ -2,24 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vmlbench.chat import Hints, Message, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.methods.asking import ask_until_read, with_correction
+from vmlbench.methods.asking import ask_for_text, ask_until_read, with_correction
+from vmlbench.methods.vml import FEEDBACK, VML
 from vmlbench.parsing import whole_text, without_thinking
 from vmlbench.parsing.fields import read_description, read_reasoning
 from vmlbench.store.journal import Entry
 
-if TYPE_CHECKING:
-    from vmlbench.methods.vml import VML
+
+@dataclass(frozen=True)
+class Review:
+    """What the optimizer learns from at one step."""
+
+    step: int
+    theta: str
+    batch: Sequence[Example]
+    predictions: Sequence[Any]
+    score: float
+    rounds_left: int
 
 
 @dataclass(frozen=True)
 class Proposal:
-    description: str
-    prompt: Message
+    text: str  # What the optimizer wrote.
+    description: str  # The same, after whatever it is appended to.
+    conversation: tuple[Message, ...]  # Up to the prompt that it answers.
     reply: str
 
     @property
@@ -30,52 +41,104 @@ class Proposal:
 @dataclass
 class Optimizer:
     context: Context[Dataset]
-    settings: "VML"
+    settings: VML
     _history: list[Message] = field(default_factory=list)
 
+    async def feedback(self, review: Review) -> list[str]:
+        """Ask for the loss and the two gradients, each from the one before, until one fails."""
+        texts: list[str] = []
+        for name in FEEDBACK if self.settings.indirect else ():
+            prompt = self._prompt(name, review, feedback=texts[-1] if texts else "")
+            rounds_left = review.rounds_left - len(texts)
+            if not (text := await self._ask_text(f"{name}/{review.step}", prompt, rounds_left)):
+                break
+            texts.append(text)
+        return texts
+
     async def propose(
-        self,
-        step: int,
-        theta: str,
-        batch: Sequence[Example],
-        predictions: Sequence[Any],
-        rounds_left: int,
+        self, review: Review, feedback: Sequence[str], description: str, samples: int
     ) -> list[Proposal]:
         """Sample the step's candidates. Those with no readable description are left out."""
-        context, settings, answer = self.context, self.settings, self.context.data.answer
+        context, settings = self.context, self.settings
+        if settings.indirect and len(feedback) < len(FEEDBACK):
+            return []
+        request = Request(
+            (*self._history, self._update_prompt(review, feedback)),
+            settings.optimizer_tokens,
+            settings.optimizer_temperature,
+            prefill=settings.start(context, "reasoning"),
+            hints=Hints(review.rounds_left - len(feedback)),
+        )
+        updates = gather(
+            ask_until_read(
+                context, "optimizer", f"update/{review.step}/{n}", request, _read, self._correct
+            )
+            for n in range(samples)
+        )
+        both: list[Any] = await gather([updates, self._kept(review, description)])
+        entries, kept = both
+        return [
+            Proposal(
+                entry.value,
+                f"{kept}\n{entry.value}" if kept else entry.value,
+                request.messages,
+                without_thinking(entry.reply.text),
+            )
+            for entry in entries
+            if not entry.failure
+        ]
+
+    def remember(self, proposal: Proposal) -> None:
+        turns = [*proposal.conversation, Message("assistant", (proposal.reply,))]
+        self._history = turns[max(0, len(turns) - 2 * self.settings.history) :]
+
+    def _update_prompt(self, review: Review, feedback: Sequence[str]) -> Message:
+        settings, notes = self.settings, ""
+        if settings.has_notes:
+            notes = self._prompt(
+                "notes",
+                review,
+                score=review.score if settings.loss_feedback else None,
+                **settings.model_dump(include={"step_size", "momentum", "max_words", "guidance"}),
+            ).text.strip()
+        prompt = self._prompt(
+            settings.update_template,
+            review,
+            notes=notes,
+            feedback=feedback[-1] if feedback else "",
+            append=settings.update != "rewrite",
+        )
+        # A template of the user's that has no place for the notes must not drop them.
+        return prompt if notes in prompt.text else user(*prompt.parts, f"\n\n{notes}")
+
+    def _prompt(self, name: str, review: Review, **values: Any) -> Message:
+        answer = self.context.data.answer
         rows = [
             {
                 "input": example.shown,
                 "prediction": None if prediction is None else answer.show(prediction),
                 "target": answer.show(example.y),
             }
-            for example, prediction in zip(batch, predictions, strict=True)
+            for example, prediction in zip(review.batch, review.predictions, strict=True)
         ]
-        prompt = user(
-            *context.render("optimizer", theta=theta, batch=rows, answer=answer, notes="")
-        )
-        request = Request(
-            (*self._history, prompt),
-            settings.optimizer_tokens,
-            settings.optimizer_temperature,
-            prefill=settings.start(context, "reasoning"),
-            hints=Hints(rounds_left),
-        )
-        entries = await gather(
-            ask_until_read(
-                context, "optimizer", f"update/{step}/{n}", request, _read, self._correct
-            )
-            for n in range(settings.candidates)
-        )
-        return [
-            Proposal(entry.value, prompt, without_thinking(entry.reply.text))
-            for entry in entries
-            if entry.reply and not entry.failure
-        ]
+        render = self.context.render
+        return user(*render(name, theta=review.theta, batch=rows, answer=answer, **values))
 
-    def remember(self, proposal: Proposal) -> None:
-        turns = [*self._history, proposal.prompt, Message("assistant", (proposal.reply,))]
-        self._history = turns[max(0, len(turns) - 2 * self.settings.history) :]
+    async def _kept(self, review: Review, description: str) -> str:
+        """Return what stays of the old description: nothing, all of it, or its summary."""
+        settings = self.settings
+        if settings.update == "rewrite":
+            return ""
+        if settings.update == "append" or not description:
+            return description
+        prompt = self.context.render("summary", text=description, words=settings.summary_words)
+        summary = await self._ask_text(f"summary/{review.step}", user(*prompt), review.rounds_left)
+        return summary or description
+
+    async def _ask_text(self, place: str, prompt: Message, rounds_left: int) -> str:
+        tokens, temperature = self.settings.optimizer_tokens, self.settings.optimizer_temperature
+        request = Request((prompt,), tokens, temperature, hints=Hints(rounds_left))
+        return await ask_for_text(self.context, place, request)
 
     def _correct(self, request: Request, failed: Entry) -> Request:
         context = self.context

@@ -9,6 +9,8 @@ import msgspec
 from vmlbench.chat import Record
 from vmlbench.learning.dataset import Dataset, Example
 
+FEEDBACK_TITLES = ("Loss", "Feedback on the predictions", "Feedback on the description")
+
 
 class Point(Record, frozen=True):
     input: str
@@ -28,6 +30,12 @@ class Step(Record, frozen=True):
     description: str  # The learned text after the update.
     kept: str = ""  # Why the description stayed: `no reply` or `no better`.
     holdout_score: float | None = None
+    feedback: tuple[str, ...] = ()  # The loss and the two gradients of an indirect update.
+
+
+class Candidate(Record, frozen=True):
+    description: str
+    score: float | None  # What APE ranks it by, or its weight in an ensemble.
 
 
 class Test(Record, frozen=True):
@@ -45,10 +53,19 @@ class Trace(Record, frozen=True):
     test: list[Point]
     tests: list[Test]
     steps: tuple[Step, ...] = ()
+    candidates: tuple[Candidate, ...] = ()  # The best first.
+    grid: tuple[Point, ...] = ()  # Each with the last description's prediction as its `y`.
 
     @classmethod
     def read(cls, details: Any) -> Self:
         return msgspec.convert(details, cls)
+
+    @property
+    def description(self) -> str:
+        """The text that the run ended with: its best candidate, or else its last step's."""
+        if self.candidates:
+            return self.candidates[0].description
+        return self.steps[-1].description if self.steps else ""
 
     def narrate(self, start: str) -> Iterator[str]:
         yield from _block("Given", start)
@@ -57,11 +74,18 @@ class Trace(Record, frozen=True):
             scores = {"batch": step.score, "holdout": step.holdout_score, "test": tests.get(number)}
             known = [f"{name} {score:.4g}" for name, score in scores.items() if score is not None]
             yield f"\nStep {number} ({', '.join(known)})"
+            for title, text in zip(FEEDBACK_TITLES, step.feedback, strict=False):
+                yield from _block(title, text)
             if step.kept:
                 yield f"The description stays: {step.kept}."
             else:
                 yield from _block("Reasoning", step.reasoning)
                 yield from _block("Description", step.description)
+        for number, candidate in enumerate(self.candidates, 1):
+            score = "no score" if candidate.score is None else f"{candidate.score:.4g}"
+            yield from _block(f"\nCandidate {number} ({score})", candidate.description)
+        if not self.tests:
+            return
         yield "\nLast test"
         for point, prediction in zip(self.test, self.tests[-1].predictions, strict=True):
             answer = "no answer" if prediction is None else prediction

@@ -1,6 +1,6 @@
 """Verbalized machine learning: a learner applies a description, and an optimizer rewrites it."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -8,10 +8,10 @@ from vmlbench.context import Context
 from vmlbench.errors import UsageError
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import LearnerMethod, estimate_calls
+from vmlbench.methods.learner import DESCRIPTION_TOKENS, LearnerMethod, estimate_calls, tested_grid
 
-DESCRIPTION_TOKENS = 120  # Guesses, for estimates.
-OPTIMIZER_TOKENS = 450
+OPTIMIZER_TOKENS = 450  # A guess, for estimates.
+FEEDBACK = ("loss", "prediction_gradient", "description_gradient")  # Before an indirect update.
 
 
 class VML(LearnerMethod, frozen=True):
@@ -33,52 +33,119 @@ class VML(LearnerMethod, frozen=True):
         ge=0,
         description="Training examples kept out of the batches. An update must do better on them.",
     )
+    indirect: bool = Field(
+        default=False, description="Update in four calls: loss, two textual gradients, update."
+    )
+    update: Literal["rewrite", "append", "summarize"] = Field(
+        default="rewrite", description="New text replaces the old, follows it, or its summary."
+    )
+    summary_words: int = Field(default=50, ge=1, description="The length asked of a summary.")
+    prior_step: int = Field(default=0, ge=0, description="The step at which the prior is added.")
+    loss_feedback: bool = Field(default=False, description="Tell the optimizer the batch's score.")
+    step_size: Literal["any", "small", "large"] = Field(
+        default="any", description="How much an update is asked to change."
+    )
+    momentum: bool = Field(default=False, description="Ask to keep the last updates' direction.")
+    max_words: int = Field(default=0, ge=0, description="If not 0, the length asked of new text.")
+    guidance: str = Field(default="", description="Further instructions to the optimizer.")
 
     @model_validator(mode="after")
-    def _can_choose(self) -> Self:
+    def _is_coherent(self) -> Self:
         if self.candidates > 1 and not self.holdout:
             raise ValueError("several candidates need a holdout to choose by, such as holdout=20")
+        if self.momentum and not self.history:
+            raise ValueError(
+                "momentum needs earlier updates to follow, so set history to 1 or more"
+            )
         return self
 
-    def templates(self) -> list[str]:
-        return super().templates() + self.in_prompt_set("learner", "optimizer", "optimizer_again")
+    @property
+    def has_notes(self) -> bool:
+        """Tell whether the optimizer is told more than the protocol's prompt says."""
+        steering = (self.step_size != "any", self.momentum, self.max_words, self.guidance)
+        return self.loss_feedback or any(steering)
 
-    def batches(self, data: Dataset) -> list[range]:
-        """Return each step's positions in the training set. Every epoch has the same order."""
+    @property
+    def update_template(self) -> str:
+        if self.indirect:
+            return "update"
+        return "optimizer" if self.update == "rewrite" else "optimizer_append"
+
+    def templates(self) -> list[str]:
+        summarizes = self.update == "summarize"
+        return super().templates() + self.in_prompt_set(
+            "learner",
+            self.update_template,
+            "optimizer_again",
+            *["notes"] * self.has_notes,
+            *FEEDBACK * self.indirect,
+            *["summary"] * summarizes,
+            *["text_again"] * (self.indirect or summarizes),
+        )
+
+    @property
+    def given(self) -> str:
+        return super().given + (
+            f" (The prior, from step {self.prior_step}.)" * (self.prior_step > 0)
+        )
+
+    def epoch(self, data: Dataset) -> list[range]:
+        """Return the batches of one epoch, as positions in the training set."""
         size = len(data.train) - self.holdout
         if size < 1:
             raise UsageError(
                 f"holdout={self.holdout} leaves none of {len(data.train)} examples to train on."
             )
-        epoch = [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
-        return [epoch[n % len(epoch)] for n in range(self.steps or self.epochs * len(epoch))]
+        return [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
+
+    def batches(self, data: Dataset) -> list[range]:
+        """Return each step's batch. Every epoch has the same order."""
+        epoch = self.epoch(data)
+        steps = self.steps or self.epochs * len(epoch)
+        if self.prior_step > steps:
+            raise UsageError(f"prior_step={self.prior_step} comes after the last step, {steps}.")
+        return [epoch[n % len(epoch)] for n in range(steps)]
+
+    def samples(self, last_step: bool) -> int:
+        """Return how many descriptions the optimizer is asked for at a step."""
+        return self.candidates
+
+    def tested_steps(self, data: Dataset, tests: frozenset[str]) -> set[int]:
+        """Return the steps after which the description is tested. 0 is before training."""
+        last = len(self.batches(data))
+        earlier = {
+            "start": [0],
+            "epochs": range(0, last, len(self.epoch(data))),
+            "steps": range(last),
+        }
+        return {last}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        data = self.reduced(data)
         batches = self.batches(data)
-        steps = len(batches)
+        steps, batch = len(batches), [data.train[position] for position in batches[0]]
         predictions = (
             sum(map(len, batches))
             + steps * self.candidates * self.holdout
-            + len(tested_steps(steps, tests)) * len(data.test)
+            + len(self.tested_steps(data, tests)) * len(data.test)
+            + len(tested_grid(data, tests))
         )
+        updates = (steps - 1) * self.samples(last_step=False) + self.samples(last_step=True)
         exchanges = 1 + min(self.history, steps - 1)
-        return [
-            estimate_calls("learner", predictions, data.train[:1], DESCRIPTION_TOKENS, 100),
-            estimate_calls(
-                "optimizer",
-                steps * self.candidates,
-                list(data.train[: self.batch_size]) * exchanges,
-                exchanges * DESCRIPTION_TOKENS + (exchanges - 1) * OPTIMIZER_TOKENS,
-                OPTIMIZER_TOKENS,
-            ),
+        conversation = exchanges * DESCRIPTION_TOKENS + (exchanges - 1) * OPTIMIZER_TOKENS
+        shown = [] if self.indirect else batch * exchanges
+        calls = [
+            self.learner_calls(predictions, batch[:1]),
+            estimate_calls("optimizer", updates, shown, conversation, OPTIMIZER_TOKENS),
         ]
+        if self.indirect:
+            feedback = len(FEEDBACK) * steps
+            calls += [estimate_calls("optimizer", feedback, batch, *[OPTIMIZER_TOKENS // 2] * 2)]
+        if self.update == "summarize":  # The first step has nothing to summarize.
+            calls += [estimate_calls("optimizer", steps - 1, [], *[DESCRIPTION_TOKENS] * 2)]
+        return calls
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         from vmlbench.methods.training import Training
 
         return await Training(context, self).run()
-
-
-def tested_steps(last: int, tests: frozenset[str]) -> set[int]:
-    """Return the steps after which the description is tested. 0 is before training."""
-    return {last, *([0] if "start" in tests else []), *(range(last) if "steps" in tests else [])}

@@ -1,5 +1,7 @@
 """Readers of replies. Each returns the value that a person would read, or fails."""
 
+import re
+
 from vmlbench.chat import Reply
 
 
@@ -23,3 +25,8 @@ def whole_text(reply: Reply) -> str:
 def without_thinking(text: str) -> str:
     """Drop `<think>` blocks, also where the chat template opened one or none was closed."""
     return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+def count_words(text: str) -> int:
+    """Count what stands between spaces, and each Chinese character."""
+    return len(re.findall(r"[\u4e00-\u9fff]|[^\s\u3000-\u9fff\uff00-\uffef]+", text))

@@ -39,11 +39,21 @@ _NUMBER = re.compile(
     r"(?:(?:e| ?(?:[*×x]|\\times) ?10\^\{?)(?P<exponent>[-+]?\d+)\}?| ?/ ?(?P<divisor>[1-9]\d*))?",
     re.IGNORECASE | re.ASCII,
 )
+_UNIT = re.compile(
+    r"(?<=\d)(?: (?!(?:or|and|to|half|dozen|hundred|thousand|[mb]illion)s?\b)[a-z]{2,}){1,5}$",
+    re.IGNORECASE,
+)
 _PAIRS = {"[": "]", "(": ")", "{": "}", "<": ">", '"': '"', "'": "'", "*": "*", "_": "_", "`": "`"}
 
 
 def read_number(text: str) -> float:
     return _number(_bare(text))
+
+
+def read_integer(text: str) -> float:
+    """Read a count, with or without its unit. A fraction is a wrong answer, not an unclear one."""
+    value = _number(_UNIT.sub("", _bare(text)))
+    return int(value) if value.is_integer() else value
 
 
 def read_label(text: str, labels: Sequence[LabelT]) -> LabelT:

@@ -1,6 +1,10 @@
-"""Two classes of points in the plane."""
+"""Two classes of points on a plane, which may lie in more than two dimensions."""
 
+import math
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from vmlbench.learning.answers import Answer, Label, Probabilities
@@ -9,21 +13,33 @@ from vmlbench.task import ACCURACY, Task
 from vmlbench_suites.vml.tasks.common import TEST_SIZE, TRAIN_SIZE, classification, shuffled
 
 POINT = "a point [x, y] in the plane"
+GRID_SIDE = 15
 
 
-def _blobs(seed: int, data_dir: Path | None) -> Dataset:
+def _blobs(seed: int, data_dir: Path | None, dimensions: int | None = None) -> Dataset:
     from sklearn.datasets import make_blobs
 
     points, labels = make_blobs(TRAIN_SIZE + TEST_SIZE, centers=2, random_state=42)
     one_hot = [[1.0 - label, float(label)] for label in labels.tolist()]
-    return _dataset(Probabilities(), points, one_hot, seed)
+    if dimensions:
+        return _dataset(Probabilities(), points @ _plane_in(dimensions), one_hot, seed)
+    return _with_grid(_dataset(Probabilities(), points, one_hot, seed))
 
 
 def _circles(seed: int, data_dir: Path | None) -> Dataset:
     from sklearn.datasets import make_circles
 
     points, labels = make_circles(TRAIN_SIZE + TEST_SIZE, factor=0.3, noise=0.05, random_state=42)
-    return _dataset(Label(), points, labels.tolist(), seed)
+    return _with_grid(_dataset(Label(), points, labels.tolist(), seed))
+
+
+def _plane_in(dimensions: int) -> list[list[float]]:
+    """Draw two orthonormal vectors, the same for every seed."""
+    random = Random(dimensions)
+    first, second = ([random.gauss(0, 1) for _ in range(dimensions)] for _ in range(2))
+    share = sum(a * b for a, b in zip(first, second, strict=True)) / math.hypot(*first) ** 2
+    second = [b - share * a for a, b in zip(first, second, strict=True)]
+    return [[value / math.hypot(*vector) for value in vector] for vector in (first, second)]
 
 
 def _dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Dataset:
@@ -34,15 +50,34 @@ def _dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Data
     return Dataset(answer, shuffled(train, seed) if seed else train, test)
 
 
-BLOBS = Task(
-    "blobs",
-    ACCURACY,
-    _blobs,
-    classification(POINT)
-    | {
-        "definition": f"The task is binary classification. The input is {POINT}. The output is "
+def _with_grid(data: Dataset) -> Dataset:
+    """Add a grid over the box that holds the training set."""
+    xs, ys = (
+        [
+            round(min(axis) + (max(axis) - min(axis)) * n / (GRID_SIDE - 1), 3)
+            for n in range(GRID_SIDE)
+        ]
+        for axis in zip(*(example.x for example in data.train), strict=True)
+    )
+    return replace(data, grid=[Example(str([x, y]), None, (x, y)) for y in ys for x in xs])
+
+
+def _blobs_settings(inputs: str) -> dict[str, object]:
+    return classification(inputs) | {
+        "definition": f"The task is binary classification. The input is {inputs}. The output is "
         "two probabilities that add up to 1: [that of the first class, that of the second]."
-    },
-)
+    }
+
+
+BLOBS = Task("blobs", ACCURACY, _blobs, _blobs_settings(POINT))
+BLOBS_IN = {
+    n: Task(
+        f"blobs-{n}d",
+        ACCURACY,
+        partial(_blobs, dimensions=n),
+        _blobs_settings(f"a point with {n} coordinates"),
+    )
+    for n in range(2, 11)
+}
 CIRCLES = Task("circles", ACCURACY, _circles, classification(POINT))
 CIRCLES_PRIOR = "A circle separates the two classes."

@@ -52,3 +52,7 @@ POLYNOMIAL = Task(
 )
 SINE = Task("sine", MSE, Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6)), SETTINGS)
 SINE_PRIOR = "The data seems to come from a periodic function."
+# What the paper's run on `linear` had learned at step 15.
+FITTED_LINE = Task(
+    "fitted-line", MSE, Curve(lambda x: 3.34 * x + 3.28, 0, 2, (0, 2), (-1, 3)), SETTINGS
+)

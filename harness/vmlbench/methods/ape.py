@@ -1,0 +1,109 @@
+"""Automatic Prompt Engineer (Zhou et al.): sample an instruction from each batch, keep the best."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from statistics import fmean
+from typing import Literal, Self
+
+from pydantic import Field
+
+from vmlbench.chat import Capability, Hints, Request, user
+from vmlbench.context import Context, gather
+from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.method import Calls, Outcome
+from vmlbench.methods.asking import ask_for_text, ask_logprob
+from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, scored_test, values
+from vmlbench.methods.supervised import trace_of
+from vmlbench.methods.trace import Candidate, Test
+from vmlbench.parsing import count_words
+
+
+class APE(LearnerMethod, frozen=True):
+    name = "ape"
+
+    batch_size: int = Field(default=5, ge=1)
+    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    instruction_tokens: int = Field(
+        default=50, ge=1, description="An instruction is cut off at this length."
+    )
+    ranking: Literal["likelihood", "training_score"] = Field(
+        default="likelihood", description="What picks the best instruction."
+    )
+
+    def adapted(self, capabilities: Mapping[str, frozenset[Capability]]) -> Self:
+        method = super().adapted(capabilities)
+        if "prompt_logprobs" in capabilities["learner"]:
+            return method
+        return method.model_copy(update={"ranking": "training_score"})
+
+    def templates(self) -> list[str]:
+        scoring = ["ape_score"] * (self.ranking == "likelihood")
+        return super().templates() + self.in_prompt_set("learner", "ape", "text_again", *scoring)
+
+    def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        data = self.reduced(data)
+        batches, tokens = self._batches(data), self.instruction_tokens
+        scorings = len(batches) * len(batches[0])
+        scoring = self.learner_calls(scorings, data.train[:1])
+        if self.ranking == "likelihood":
+            scoring = estimate_calls("learner", scorings, data.train[:1], tokens, 1)
+            scoring = replace(scoring, needs=scoring.needs | {"prompt_logprobs"})
+        return [
+            estimate_calls("optimizer", len(batches), batches[0], 0, tokens),
+            scoring,
+            self.learner_calls(len(data.test), data.test[:1]),
+        ]
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        data, learner = self.reduced(context.data), Learner(context, self)
+        batches = self._batches(data)
+        # Every candidate is scored on the same examples, so that their ranks compare.
+        judges = Random(context.seed_at("score")).sample(data.train, len(batches[0]))
+
+        async def candidate(number: int, batch: Sequence[Example]) -> Candidate:
+            text = await self._propose(context, f"propose/{number}", batch)
+            place = f"score/{number}"
+            score = await self._score(learner, data, place, text, judges) if text else None
+            return Candidate(text, score)
+
+        proposed = await gather(candidate(*each) for each in enumerate(batches, 1))
+        sign = 1 if self.ranking == "training_score" and data.answer.metric.is_loss else -1
+        ranked = sorted(
+            (each for each in proposed if each.description),
+            key=lambda each: math.inf if each.score is None else sign * each.score,
+        )
+        best = ranked[0].description if ranked else ""
+        replies = await learner.predict(learner.prompt(self.theta(best)), "test/0", data.test)
+        trace = trace_of(data, [Test.of(0, data, values(replies))], candidates=tuple(ranked))
+        return Outcome(scored_test(data, replies) | {"description_words": count_words(best)}, trace)
+
+    def _batches(self, data: Dataset) -> list[Sequence[Example]]:
+        size = self.batch_size
+        return [data.train[n : n + size] for n in range(0, len(data.train), size)]
+
+    async def _propose(
+        self, context: Context[Dataset], place: str, batch: Sequence[Example]
+    ) -> str:
+        examples = [(example.shown, context.data.answer.show(example.y)) for example in batch]
+        prompt = user(*context.render("ape", examples=examples, prior=self.prior))
+        request = Request(
+            (prompt,), self.instruction_tokens, self.optimizer_temperature, hints=Hints(2)
+        )
+        return await ask_for_text(context, place, request, may_be_cut=True)
+
+    async def _score(
+        self, learner: Learner, data: Dataset, place: str, text: str, judges: Sequence[Example]
+    ) -> float:
+        if self.ranking == "training_score":
+            replies = await learner.predict(learner.prompt(self.theta(text)), place, judges, 1)
+            return data.score(judges, values(replies))
+        context = learner.context
+
+        async def logprob(n: int, example: Example) -> float:
+            prompt = user(*context.render("ape_score", instruction=text, input=example.shown))
+            target = data.answer.show(example.y)
+            return await ask_logprob(context, "learner", f"{place}/{n}", (prompt,), target)
+
+        return fmean(await gather(logprob(*numbered) for numbered in enumerate(judges)))

@@ -1,0 +1,106 @@
+"""Methods with no language model, which show whether one has learned anything."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
+from statistics import fmean, mode
+from typing import Any, Literal
+
+from pydantic import Field
+
+from vmlbench.chat import Image
+from vmlbench.context import Context
+from vmlbench.learning.answers import Integer, Number
+from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.method import Outcome
+from vmlbench.methods.supervised import SupervisedMethod, trace_of
+from vmlbench.methods.trace import Test
+
+_fitter = ThreadPoolExecutor(1)  # Fits take turns, so that they leave the calls a core.
+
+
+class Constant(SupervisedMethod, frozen=True):
+    """The one answer that does best on the test set: no constant can beat this floor."""
+
+    name = "constant"
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        data = self.reduced(context.data)
+        targets = [example.y for example in data.test]
+        if isinstance(data.answer, Number):
+            best = fmean(targets)
+        else:
+            best = {repr(target): target for target in targets}[mode(map(repr, targets))]
+        return _outcome(data, [best] * len(targets))
+
+
+class Sklearn(SupervisedMethod, frozen=True):
+    """An untuned scikit-learn model on standardised numbers, pixels or character n-grams."""
+
+    name = "sklearn"
+
+    estimator: Literal["svm", "mlp"] = Field(default="svm", description="The kind of model.")
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        import asyncio
+
+        data = self.reduced(context.data)
+        predictions = await context.record(
+            "fit/0",
+            [self.estimator, data.digests],
+            lambda: asyncio.wrap_future(_fitter.submit(self._predict, data, context.seed)),
+        )
+        return _outcome(data, predictions)
+
+    def _predict(self, data: Dataset, seed: int) -> list[Any]:
+        from sklearn.compose import TransformedTargetRegressor
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+        from sklearn.preprocessing import StandardScaler
+        from sklearn.svm import SVC, SVR
+
+        train, test = _features(data)
+        targets = [example.y for example in data.train]
+        net = {
+            "hidden_layer_sizes": (64, 64),
+            "learning_rate_init": 0.01,
+            "max_iter": 5000,
+            "random_state": seed,
+        }
+        if isinstance(data.answer, Number | Integer):
+            regressor = SVR() if self.estimator == "svm" else MLPRegressor(**net)
+            model = TransformedTargetRegressor(regressor, transformer=StandardScaler())
+            outputs = model.fit(train, targets).predict(test).tolist()
+            return [round(y) if isinstance(data.answer, Integer) else y for y in outputs]
+        classes = {repr(target): target for target in targets}
+        if len(classes) == 1:
+            return targets[:1] * len(data.test)
+        model = SVC() if self.estimator == "svm" else MLPClassifier(**net)
+        return [classes[name] for name in model.fit(train, [*map(repr, targets)]).predict(test)]
+
+
+def _features(data: Dataset) -> tuple[Any, Any]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.preprocessing import StandardScaler
+
+    first = data.train[0]
+    numeric = bool(first.x) or isinstance(first.shown, Image)
+    encoder = (
+        StandardScaler() if numeric else TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3))
+    )
+    train, test = (
+        [_numbers(example) if numeric else example.shown for example in examples]
+        for examples in (data.train, data.test)
+    )
+    return encoder.fit_transform(train), encoder.transform(test)
+
+
+def _numbers(example: Example) -> Sequence[float]:
+    if example.x or not isinstance(example.shown, Image):
+        return example.x
+    import PIL.Image
+
+    return list(PIL.Image.open(BytesIO(example.shown.png)).tobytes())
+
+
+def _outcome(data: Dataset, predictions: list[Any]) -> Outcome:
+    return Outcome(data.test_metrics(predictions), trace_of(data, [Test.of(0, data, predictions)]))
