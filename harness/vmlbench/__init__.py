@@ -4,19 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from vmlbench.api.compare import compare as compare
     from vmlbench.api.export import export as export
     from vmlbench.api.list_suites import list_suites as list_suites
     from vmlbench.api.report import report as report
     from vmlbench.api.run import run as run
     from vmlbench.api.show import show as show
+    from vmlbench.api.verify import verify as verify
+    from vmlbench.hpo.sampler import LLMSampler as LLMSampler
+    from vmlbench.own.ask import ask as ask
+    from vmlbench.own.estimators import VMLClassifier as VMLClassifier
+    from vmlbench.own.estimators import VMLRegressor as VMLRegressor
 
 # Each name is imported on first use, so that the command line starts at once.
 _MODULES = {
+    "LLMSampler": "hpo.sampler",
+    "VMLClassifier": "own.estimators",
+    "VMLRegressor": "own.estimators",
+    "ask": "own.ask",
+    "compare": "api.compare",
     "export": "api.export",
     "list_suites": "api.list_suites",
     "report": "api.report",
     "run": "api.run",
     "show": "api.show",
+    "verify": "api.verify",
 }
 
 

@@ -10,8 +10,11 @@ from vmlbench.reporting.text import printable
 COMMANDS = {
     "list": "List the suites, what each reproduces and what each needs.",
     "run": "Run suites, or resume them, and print their tables.",
-    "report": "Draw the tables from stored results.",
+    "report": "Draw the tables, figures, scorecard and site from stored results.",
+    "compare": "Compare models on quality, cost and time.",
     "show": "Show one run step by step.",
+    "ask": "Ask the optimizer about a step of a run.",
+    "verify": "Replay stored runs with no model, and check their scores.",
     "export": "Write a row for each run and metric.",
 }
 

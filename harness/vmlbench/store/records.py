@@ -70,6 +70,13 @@ class Result(Record, frozen=True):
     seconds: float = 0.0
 
 
+class Checksums(Record, frozen=True):
+    """What a run held when it became complete. It shows a change even where no replay can."""
+
+    files: dict[str, str]  # The digest of each file's JSON.
+    entries: dict[str, str]  # The checksum of each entry of the journal, by place.
+
+
 def spending_by_role(entries: Iterable[Entry]) -> dict[str, Spending]:
     calls = [entry for entry in entries if entry.reply]
     roles = sorted({entry.role for entry in calls})

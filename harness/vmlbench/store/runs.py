@@ -1,19 +1,23 @@
 """A folder for each run, and reading them back."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from vmlbench.errors import StoreError, UsageError, unknown
+from vmlbench.hashing import digest
 from vmlbench.store.files import read_json, write_json
-from vmlbench.store.records import FORMAT, Manifest, Result, models_label, settings_label
+from vmlbench.store.journal import Journal
+from vmlbench.store.records import FORMAT, Checksums, Manifest, Result, models_label, settings_label
 
 MANIFEST, RESULT, DETAILS = "manifest.json", "result.json", "details.json.gz"
+CHECKSUMS = "checksums.json.gz"
+SUPERSEDED = "superseded"
 
 
 class _Versioned(Struct):
@@ -65,21 +69,31 @@ def read_result(folder: Path) -> Result:
 
 
 def write_result(folder: Path, result: Result, details: object = None) -> None:
+    """Write the result last, so that a complete run has all its files."""
     if details is not None:
         write_json(folder / DETAILS, details)
+        files = {name: file_digest(folder / name) for name in (MANIFEST, DETAILS)}
+        files[RESULT] = digest(json.decode(json.encode(result)))
+        entries = {entry.place: entry.check for entry in Journal(folder)}
+        write_json(folder / CHECKSUMS, Checksums(files, dict(sorted(entries.items()))))
     write_json(folder / RESULT, result)
+
+
+def file_digest(path: Path) -> str:
+    """Digest a file's JSON, whatever its spacing and line ends."""
+    return digest(read_json(path, object))
 
 
 def supersede(folder: Path) -> None:
     """Keep a copy of a run that is about to take another course, and mark it incomplete."""
-    copies = (folder.parent / "superseded" / f"{folder.name}-{n}" for n in count(1))
+    copies = (folder.parent / SUPERSEDED / f"{folder.name}-{n}" for n in count(1))
     shutil.copytree(folder, next(copy for copy in copies if not copy.exists()))
     (folder / RESULT).unlink(missing_ok=True)
 
 
 def load_runs(results: Path) -> list[StoredRun]:
     """Open every run in a results folder, in the order of their ids."""
-    runs = {run.id: run for run in sorted(map(open_run, _folders(results)), key=_progress)}
+    runs = {run.id: run for run in sorted(map(open_run, run_folders(results)), key=_progress)}
     return [runs[run_id] for run_id in sorted(runs)]
 
 
@@ -87,22 +101,30 @@ def find_run(results: Path, name: str) -> StoredRun:
     """Open the run that has `name` as its folder, its id or a part of its id."""
     if (Path(name) / MANIFEST).exists():
         return open_run(Path(name))
-    folders = {folder.name: folder for folder in _folders(results)}
-    matches = [name] if name in folders else [run_id for run_id in folders if name in run_id]
+    runs = {run.id: run for run in load_runs(results)}
+    matches = [name] if name in runs else [run_id for run_id in runs if name in run_id]
     if not matches:
-        raise unknown("run", name, folders)
+        raise unknown("run", name, runs)
     if len(matches) > 1:
         raise UsageError(f"{name!r} fits {len(matches)} runs. Name one, such as {matches[0]}.")
-    return open_run(folders[matches[0]])
+    return runs[matches[0]]
 
 
-def _folders(results: Path) -> list[Path]:
-    folders = sorted(path.parent for path in results.glob(f"*/{MANIFEST}"))
-    if not folders:
+def run_folders(results: Path) -> list[Path]:
+    """List the folders of runs, also those of a results folder that was copied into this one."""
+    if not (folders := list(_runs_under(results, depth=3))):
         raise UsageError(f"{results} holds no runs. Name a folder that does with --results.")
     return folders
 
 
-def _progress(run: StoredRun) -> tuple[bool, int]:
-    """Order the copies of one run, so that the fullest stands for it."""
-    return run.complete, len(run.result.tests)
+def _runs_under(parent: Path, depth: int) -> Iterator[Path]:
+    for folder in sorted(parent.glob("[!.]*/")):
+        if (folder / MANIFEST).exists() or (folder / CHECKSUMS).exists():
+            yield folder
+        elif depth > 1 and folder.name != SUPERSEDED:
+            yield from _runs_under(folder, depth - 1)
+
+
+def _progress(run: StoredRun) -> tuple[bool, int, str]:
+    """Order the copies of one run, so that the fullest stands for it wherever they lie."""
+    return run.complete, len(run.result.tests), digest(run.result)
