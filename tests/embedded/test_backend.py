@@ -97,3 +97,10 @@ def test_a_model_that_cannot_load_fails_every_call(
     for _ in range(2):
         with pytest.raises(ModelUnavailableError, match=message):
             ask(backend, HELLO)
+
+
+def test_missing_weights_are_not_made_up(open_backend, folder, tmp_path):
+    shallow = save_model(tmp_path, num_hidden_layers=1)
+    shutil.copy(folder / "config.json", shallow)
+    with pytest.raises(ModelUnavailableError, match=r"weights lack model\.layers\.1"):
+        ask(open_backend(shallow), HELLO)

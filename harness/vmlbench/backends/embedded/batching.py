@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vmlbench.backends.embedded import attention, kernels
 from vmlbench.backends.embedded.attention import Batch, Store
@@ -18,6 +19,8 @@ from vmlbench.errors import ServiceError
 # Here tokens meet only in plain softmax attention, and the logits are a linear map of the last
 # state. The tests compare each with transformers' own forward pass.
 ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
+# Not cuDNN's, which plans anew for every shape.
+FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 HEADROOM = 48  # Slots that a joining call must leave free for each running one.
 
 
@@ -75,14 +78,15 @@ class BatchingEngine(Engine):
         for row in self.rows:
             if not self._schedule(row, plan, []):
                 break
-        # If every row writes just one token, there may be time to spare.
+        # A pass with few tokens has time to check guesses too.
         spare = (self._tuning.free_tokens - len(plan.inputs)) // len(plan.drafts)
         if spare > 0 and len(plan.drafts) == len(self.rows):
             for row in self.rows:
                 count = min(spare, row.limit - len(row.tokens) - 1, self._tree.room)
                 if count > 0 and (draft := self._drafter.guess(row.tokens, count)):
                     self._schedule(row, plan, draft)
-        self._forward(plan)
+        with sdpa_kernel(FUSED_ATTENTION):
+            self._forward(plan)
 
     def _schedule(self, row: Row, plan: Plan, draft: list[int]) -> bool:
         """Add a row's next tokens to the plan, if there is time and room."""

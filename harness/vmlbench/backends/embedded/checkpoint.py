@@ -104,9 +104,10 @@ def _fetch_config(name: str, revision: str) -> Path:
     except errors.RevisionNotFoundError as error:
         raise UsageError(f"hf:{name} has no revision {revision!r}.") from error
     except errors.LocalEntryNotFoundError as error:
+        hint = "" if name in SUGGESTED else f"{unknown('model', name, SUGGESTED)} "
         raise UsageError(
-            f"{unknown('model', name, SUGGESTED)} It is not in the cache, and the Hugging Face "
-            "Hub didn't supply it: check the name and the network."
+            f"{hint}Neither the cache nor the Hugging Face Hub supplied {name} at {revision!r}. "
+            "Check the name and the network."
         ) from error
     except (errors.HfHubHTTPError, errors.HFValidationError) as error:
         raise unknown("model", name, SUGGESTED) from error
@@ -120,7 +121,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def _weight_files(folder: Path) -> list[str]:
-    if (folder / INDEX).exists():
+    if (folder / INDEX).exists() and not (folder / WEIGHTS).exists():
         return sorted(set(_read_json(folder / INDEX)["weight_map"].values()))
     return [WEIGHTS]
 

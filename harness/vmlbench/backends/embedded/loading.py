@@ -1,5 +1,8 @@
 """Put a model on the best device, in a dtype that is fast there, under the engine that suits it."""
 
+from pathlib import Path
+from typing import Any
+
 import torch
 import transformers
 from transformers import (
@@ -28,19 +31,26 @@ def load(checkpoint: Checkpoint, options: Options) -> Engine:
     if checkpoint.has_vision:
         from vmlbench.backends.embedded.vision import vision_codec
 
-        model = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype).to(device)
+        model = _read_model(AutoModelForImageTextToText, folder, dtype).to(device)
         processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
         codec = vision_codec(processor, model)
     else:
         codec = Codec(AutoTokenizer.from_pretrained(folder))
         if not codec.tokenizer.chat_template:
             raise ValueError("it has no chat template. Choose an instruction-tuned model.")
-        model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device)
+        model = _read_model(AutoModelForCausalLM, folder, dtype).to(device)
     version = f"{checkpoint.revision} {dtype}"
     if not can_batch(model.config):
         return PlainEngine(model, codec, version)
     cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(device)
     return BatchingEngine(model, codec, version, cache_bytes)
+
+
+def _read_model(kind: Any, folder: Path, dtype: str) -> Any:
+    model, report = kind.from_pretrained(folder, dtype=dtype, output_loading_info=True)
+    if missing := report["missing_keys"]:  # transformers would leave them random.
+        raise ValueError(f"its weights lack {min(missing)}. Download or save it again.")
+    return model
 
 
 def _best_device() -> torch.device:
