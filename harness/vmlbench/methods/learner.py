@@ -69,9 +69,13 @@ class LearnerMethod(SupervisedMethod, frozen=True):
     def in_prompt_set(self, *names: str) -> list[str]:
         return [f"{self.prompt_set}/{name}" for name in names]
 
-    def start(self, context: Context[Dataset], field: str) -> str:
+    def start(self, context: Context[Dataset], field: str, **values: Any) -> str:
         """Return the text with which a reply is started for the model, if any."""
-        return user(*context.render("start", field=field)).text if self.prefill else ""
+        if not self.prefill:
+            return ""
+        return user(
+            *context.render("start", field=field, answer=context.data.answer, **values)
+        ).text
 
     def theta(self, description: str, *, with_prior: bool = True) -> str:
         """The task's definition, then the prior if any, then the learned text."""
@@ -113,14 +117,14 @@ class Learner:
             (),
             settings.learner_tokens,
             settings.learner_temperature,
-            prefill=settings.start(context, "explanations"),
             tools=python.tools if python else (),
             hints=Hints(rounds_left, shared_parts=len(prompt)),
         )
 
         async def predict_one(index: int, example: Example) -> Entry:
             message = user(*prompt, *context.render("input", input=example.shown))
-            request = structs.replace(blank, messages=(message,))
+            prefill = settings.start(context, "explanations", input=example.shown)
+            request = structs.replace(blank, messages=(message,), prefill=prefill)
             if python:
                 return await python.converse(f"{place}/{index}", request)
             return await ask_until_read(
