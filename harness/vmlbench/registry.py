@@ -43,10 +43,11 @@ class Registry:
                     f"Can't load {entry_point.value} of {owner}: {str(error).rstrip('.')}. "
                     "Mend or uninstall that package."
                 ) from error
-        if results and (results / "own").is_dir():
-            from vmlbench.own.shelf import Shelf
+        places = ("own/", "*/own/", "*/*/own/")  # A results folder may be copied into another.
+        if results and (folders := [own for place in places for own in results.glob(place)]):
+            from vmlbench.own.shelf import register
 
-            Shelf(results).register(registry)
+            register(folders, registry)
         return registry
 
     def add(self, component: Component) -> None:

@@ -19,6 +19,7 @@ MOSTLY = 0.8  # With this share of numbers, the rest of a column is taken for sl
 EVIDENCE_ROWS = 200
 NOT_AVAILABLE = re.compile(r"n/?a|nan|null|#n/a|#(div/0|value|ref|num)!|#name\?", re.IGNORECASE)
 _NO_NUMBER = re.compile(rf"{NOT_AVAILABLE.pattern}|none|[-–—?.]", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
 _CODE = re.compile(r"0\d+")  # Such as a postcode.
 
 
@@ -48,13 +49,15 @@ class ColumnReader:
         read = [numbers.get(value) if isinstance(value, str) else value for value in values]
         good = sum(value is not None for value in read)
         if good and not slips:
+            if _DATE_NAME.search(name) and (days := spelling.serial_dates(read)):
+                return "date", days
             if unit:
                 self.notes.append(f"{name} is read as numbers, without its unit {unit}.")
             return "number", read
         if good and good >= MOSTLY * (good + sum(map(set(slips).__contains__, values))):
             raise UsageError(
                 f"The column {name!r} holds numbers, but {places[slips[0]]} has {slips[0]!r}. "
-                f"Mend or empty that cell, or set text={name} to take the column as written."
+                f"Mend that cell or row, or set text={name} to take the column as written."
             )
         if texts and (dates := self._dates(name, texts, places)):
             return "date", [dates.get(str(value)) for value in values]

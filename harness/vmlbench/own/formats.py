@@ -2,14 +2,13 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import mode
 from typing import Any
-
-import msgspec
 
 from vmlbench.errors import UsageError, needs_extra, unknown
 from vmlbench.own.grid import (
@@ -102,12 +101,14 @@ def _json_lines(path: Path, options: TableOptions) -> Grid:
     records = {}
     for number, line in (lines[position] for position in kept_positions(len(lines))):
         try:
-            record = msgspec.json.decode(line, type=dict[str, Any])
-        except (msgspec.DecodeError, RecursionError) as error:
+            record = json.loads(line)  # Unlike stricter readers, it takes Python's NaN.
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
             raise UsageError(
-                f"Line {number} is not one JSON object: {error}. Put each row on a line of its "
-                "own, with null for a missing value."
-            ) from None
+                f"Line {number} is not one JSON object: {line[:40]!r}. "
+                "Put each row on a line of its own, and nothing else in the file."
+            )
         records[number] = {tidy(key): value for key, value in record.items()}
     names = list(dict.fromkeys(name for record in records.values() for name in record))
     rows = ((number, list(map(record.get, names))) for number, record in records.items())
@@ -122,10 +123,10 @@ def _workbook(path: Path, options: TableOptions) -> Grid:
             titles = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
             if options.sheet and options.sheet not in titles:
                 raise unknown("sheet", options.sheet, titles)
-            sheets = {}
-            for title in [options.sheet] if options.sheet else titles:
-                cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-                sheets[title] = [row for row in enumerate(cells, 1) if filled(row[1])]
+            sheets = {
+                title: _sheet_rows(book.get_sheet_by_name(title, load_merged_cells=True))
+                for title in ([options.sheet] if options.sheet else titles)
+            }
     except CalamineError as error:
         raise UsageError(f"It is no workbook that can be read: {error}. Save it again.") from None
     fitting = [t for t, rows in sheets.items() if find_header(rows, options.target) is not None]
@@ -136,6 +137,15 @@ def _workbook(path: Path, options: TableOptions) -> Grid:
         )
     rows = sheets[fitting[0]] if fitting else max(sheets.values(), key=len, default=[])
     return Grid.under_header(rows, options.target, "row")
+
+
+def _sheet_rows(sheet: Any) -> list[Row]:
+    """A cell that is merged over several rows counts for each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return [row for row in enumerate(rows, 1) if filled(row[1])]
 
 
 def _parquet(path: Path, options: TableOptions) -> Grid:
@@ -199,6 +209,7 @@ READERS: dict[str, Callable[[Path, TableOptions], Grid]] = {
     ".tsv": _delimited,
     ".txt": _delimited,
     ".jsonl": _json_lines,
+    ".json": _json_lines,
     ".ndjson": _json_lines,
     ".parquet": _parquet,
     ".xlsx": _workbook,

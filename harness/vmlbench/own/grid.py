@@ -1,7 +1,6 @@
 """A table's cells under their column names, found among titles, notes and empty rows."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, Self
 
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.options import MAX_ROWS
+from vmlbench.own.values import clean
 
 Row = tuple[int, Sequence[Any]]  # Its number as the user's editor shows it, and its cells.
 
@@ -19,8 +19,8 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
-    """Return text on one line, in one Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """Return text on one line."""
+    return " ".join(clean(text).split())
 
 
 def name_key(name: object) -> str:
@@ -102,12 +102,16 @@ class Grid:
         return replace(grid, separator=separator, notes=notes)
 
     def position(self, name: str) -> int:
-        """Find a column by its name, in any letter case."""
-        exact = [n for n, own in enumerate(self.names) if own == tidy(name)]
-        alike = [n for n, own in enumerate(self.names) if name_key(own) == name_key(name)]
-        if len(matches := exact or alike) != 1:
-            raise missing_column(name, self.names)
-        return matches[0]
+        return position_of(name, self.names)
+
+
+def position_of(name: str, names: Sequence[str]) -> int:
+    """Find a column by its name, in any letter case."""
+    exact = [n for n, own in enumerate(names) if tidy(own) == tidy(name)]
+    alike = [n for n, own in enumerate(names) if name_key(own) == name_key(name)]
+    if len(matches := exact or alike) != 1:
+        raise missing_column(name, names)
+    return matches[0]
 
 
 def missing_column(name: str, names: Sequence[str]) -> UsageError:

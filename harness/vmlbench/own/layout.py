@@ -18,8 +18,11 @@ NOTE = "± is the standard deviation of runs. The best run is picked on the test
 Line = tuple[Arm, str, Scores]  # With the label of its models.
 
 
-def own_suite(name: str, summary: str, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Suite:
-    return Suite(name, summary, arms, [partial(_tables, arms=arms, splits=splits)])
+def plain_suite(
+    name: str, summary: str, arms: Sequence[Arm], splits: Mapping[str, Split] | None = None
+) -> Suite:
+    """Make a suite with these tables. `splits` describe those of its tasks that are tables."""
+    return Suite(name, summary, arms, [partial(_tables, arms=arms, splits=splits or {})])
 
 
 def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Iterator[Table]:
@@ -66,7 +69,7 @@ def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
             [
                 Cell(_method(arm), model),
                 Cell(number(scores.best, scores.metric, decimals), runs=(best.id,)),
-                Cell(Trace.read(best.details()).steps[-1].description or DASH, best.id),
+                Cell(Trace.read(best.details()).description or DASH, best.id),
             ]
         )
     return Table(

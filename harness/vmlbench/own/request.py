@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from vmlbench.errors import UsageError, unknown
+from vmlbench.method import Method
+from vmlbench.methods.controls import Constant, Sklearn
+from vmlbench.methods.icl import ICL
+from vmlbench.methods.vml import VML
 from vmlbench.own.formats import READERS
-from vmlbench.own.layout import own_suite
+from vmlbench.own.layout import plain_suite
 from vmlbench.own.options import TableOptions
 from vmlbench.own.shelf import Shelf
 from vmlbench.own.split import Split
@@ -16,7 +20,7 @@ from vmlbench.own.table import read_table
 from vmlbench.registry import Registry
 from vmlbench.suite import Arm, Suite
 
-TABLE_METHODS = ("vml", "icl", "constant", "sklearn")
+TABLE_METHODS: tuple[type[Method], ...] = (VML, ICL, Sklearn, Constant)
 TABLE_KEYS = TableOptions.model_fields.keys() - {"table", "target"}
 
 
@@ -83,11 +87,9 @@ def _ending(name: str | Path) -> str:
 def _table(
     table: str, target: str, registry: Registry, settings: Mapping[str, Any], methods: Sequence[str]
 ) -> Asked:
-    names = list(dict.fromkeys(methods or TABLE_METHODS))
-    for name in names:
-        if name not in registry.methods:
-            raise unknown("method", name, registry.methods)
-    kinds = [registry.methods[name] for name in names]
+    for name in set(methods) - registry.methods.keys():
+        raise unknown("method", name, registry.methods)
+    kinds = [registry.methods[name] for name in dict.fromkeys(methods)] or TABLE_METHODS
     valid = TABLE_KEYS | {key for kind in kinds for key in kind.model_fields}
     for key in settings.keys() - valid:
         raise unknown("setting", key, sorted(valid))
@@ -95,7 +97,7 @@ def _table(
     split = read_table(TableOptions.read({"table": table, "target": target, **own_keys}))
     task, splits = for_methods(split.task(), kinds), {split.name: split}
     arms = [Arm(task, kind.with_settings({})) for kind in kinds]
-    suite = own_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
+    suite = plain_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
     rest = {key: value for key, value in settings.items() if key not in TABLE_KEYS}
     return Asked(rest, [suite], own=[suite], splits=splits)
 
@@ -107,6 +109,6 @@ def _add_file(asked: Asked, path: Path, registry: Registry, *, alone: bool) -> N
     asked.suites.append(suite)
     asked.own.append(suite)
     asked.splits |= splits
-    asked.models, asked.optimizer = file.models, file.optimizer
+    asked.models, asked.optimizer = list(file.models), file.optimizer
     asked.prompts = path.parent / file.prompts if file.prompts else None
     asked.models_file = path.parent / file.models_file if file.models_file else None

@@ -1,9 +1,12 @@
 """`own/` in a results folder: users' rows and suites, so that no report needs their files."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from vmlbench.chat import Record
 from vmlbench.hashing import digest
@@ -46,27 +49,35 @@ class Shelf:
 
     def keep_suite(self, suite: Suite) -> None:
         """Add to the arms that it had before, since their runs are still among the results."""
-        path = self.folder / "suites" / f"{suite.name}.json"
-        old = read_json(path, _StoredSuite) if path.exists() else None
-        arms = {
-            digest([arm.task, arm.method, arm.settings]): arm
-            for arm in [*(old.arms if old else []), *map(_stored, suite.arms)]
-        }
-        if (new := _StoredSuite(suite.name, suite.summary, list(arms.values()))) != old:
+        path = self.folder / "suites" / f"{suite.name}.suite.json"
+        old = [read_json(path, _StoredSuite)] if path.exists() else []
+        new = _merged([*old, _StoredSuite(suite.name, suite.summary, [*map(_stored, suite.arms)])])
+        if [new] != old:
             write_json(path, new)
-
-    def register(self, registry: "Registry") -> None:
-        """Add the tasks and suites. An arm is left out if its plugin is no longer installed."""
-        paths = sorted(self.folder.glob("tasks/*.json.gz"))
-        splits = {split.name: split for split in (read_json(path, Split) for path in paths)}
-        for name, split in splits.items():
-            registry.tasks.setdefault(name, split.task())
-        for path in sorted(self.folder.glob("suites/*.json")):
-            stored = read_json(path, _StoredSuite)
-            registry.suites.setdefault(path.stem, _restored(path.stem, stored, registry, splits))
 
     def _split_file(self, task: str) -> Path:
         return self.folder / "tasks" / f"{task}.json.gz"
+
+
+def register(folders: Sequence[Path], registry: "Registry") -> None:
+    """Add the tasks and suites of `own/` folders, but no arm whose plugin has since gone."""
+    from vmlbench.own.layout import plain_suite
+
+    tasks, methods = registry.tasks, registry.methods
+    paths = (path for folder in folders for path in folder.glob("tasks/*.json.gz"))
+    splits = {split.name: split for split in (read_json(path, Split) for path in paths)}
+    for name, split in splits.items():
+        tasks.setdefault(name, split.task())
+    copies = defaultdict(list)
+    for path in sorted(path for folder in folders for path in folder.glob("suites/*.suite.json")):
+        copies[path.name.removesuffix(".suite.json")].append(read_json(path, _StoredSuite))
+    for name, suite in zip(copies, map(_merged, copies.values()), strict=True):
+        arms = [
+            Arm(tasks[arm.task], methods[arm.method].with_settings(arm.settings), arm.seeds)
+            for arm in suite.arms
+            if arm.task in tasks and arm.method in methods
+        ]
+        registry.suites.setdefault(name, plain_suite(name, suite.summary, arms, splits))
 
 
 def _stored(arm: Arm) -> _StoredArm:
@@ -74,15 +85,6 @@ def _stored(arm: Arm) -> _StoredArm:
     return _StoredArm(arm.task.name, arm.method.name, settings, arm.seeds)
 
 
-def _restored(
-    name: str, stored: _StoredSuite, registry: "Registry", splits: Mapping[str, Split]
-) -> Suite:
-    from vmlbench.own.layout import own_suite
-
-    tasks, methods = registry.tasks, registry.methods
-    arms = [
-        Arm(tasks[arm.task], methods[arm.method].with_settings(arm.settings), arm.seeds)
-        for arm in stored.arms
-        if arm.task in tasks and arm.method in methods
-    ]
-    return own_suite(name, stored.summary, arms, splits)
+def _merged(suites: Sequence[_StoredSuite]) -> _StoredSuite:
+    arms = {digest([a.task, a.method, a.settings]): a for suite in suites for a in suite.arms}
+    return structs.replace(suites[-1], arms=list(arms.values()))

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
-from datetime import datetime
+from collections.abc import Callable, Collection, Sequence
+from datetime import date, datetime, timedelta
 from itertools import product
 
 from vmlbench.own.values import Value, plain
@@ -58,6 +58,13 @@ def dates(texts: Collection[str]) -> dict[str, dict[str, Value]]:
             if reading := _read_all(texts, lambda text: datetime.strptime(text, form)):  # noqa: B023
                 readings[order] = reading
     return readings
+
+
+def serial_dates(days: Sequence[Value]) -> list[Value]:
+    """Read a spreadsheet's counts of days, if all of them fall between 1954 and 2064."""
+    if not all(day is None or (isinstance(day, int) and 20_000 < day < 60_000) for day in days):
+        return []
+    return [day and str(date(1899, 12, 30) + timedelta(int(day))) for day in days]
 
 
 def _read_all(texts: Collection[str], read: Callable[[str], datetime]) -> dict[str, Value]:

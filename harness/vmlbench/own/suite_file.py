@@ -2,8 +2,6 @@
 
 import math
 import re
-import tomllib
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -16,8 +14,9 @@ from vmlbench.errors import UsageError, unknown
 from vmlbench.hashing import digest
 from vmlbench.method import Method
 from vmlbench.own.formats import READERS
-from vmlbench.own.layout import own_suite
+from vmlbench.own.layout import plain_suite
 from vmlbench.own.options import Keys, TableOptions
+from vmlbench.own.small_files import read_small_file, read_toml
 from vmlbench.own.split import Split
 from vmlbench.own.table import read_table
 from vmlbench.registry import Registry
@@ -26,7 +25,6 @@ from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 
 MAX_ARMS = 2000
-MAX_BYTES = 1_000_000
 Entry = dict[str, Any]
 
 
@@ -38,36 +36,22 @@ def _entries(value: Any) -> Any:
     return [{"name": each} if isinstance(each, str) else each for each in _one_or_more(value)]
 
 
+Values = Annotated[list[Any], BeforeValidator(_one_or_more), Field(min_length=1)]
+Entries = Annotated[list[Entry], BeforeValidator(_entries), Field(min_length=1)]
+
+
 class SuiteFile(Keys, frozen=True):
     name: str = ""
     summary: str = ""
-    tasks: Annotated[list[Entry], BeforeValidator(_entries), Field(min_length=1)]
-    methods: Annotated[list[Entry], BeforeValidator(_entries), Field(min_length=1)]
-    models: Annotated[list[str], BeforeValidator(_one_or_more)] = []
+    tasks: Entries
+    methods: Entries
+    models: Annotated[tuple[str, ...], BeforeValidator(_one_or_more)] = ()
     optimizer: str | None = None
     models_file: str | None = None
     prompts: str | None = None
     seeds: int = Field(default=5, ge=1, le=MAX_SEEDS)
-    settings: Entry = {}
-    sweep: dict[str, Annotated[list[Any], BeforeValidator(_one_or_more), Field(min_length=1)]] = {}
-
-
-def read_toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(unicodedata.normalize("NFC", text).replace("\u00a0", " "))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"It is not valid TOML: {error}.") from None
-
-
-def read_small_file(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UsageError(f"It is over {MAX_BYTES // 10**6} MB. Check the file's name.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"Can't read it: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError("It is not UTF-8. Save it as UTF-8.") from None
+    settings: Entry = Field(default_factory=dict)
+    sweep: dict[str, Values] = Field(default_factory=dict)
 
 
 def read_suite(path: Path, registry: Registry) -> tuple[SuiteFile, Suite, dict[str, Split]]:
@@ -82,7 +66,7 @@ def read_suite(path: Path, registry: Registry) -> tuple[SuiteFile, Suite, dict[s
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     summary = file.summary or f"The suite in {path.name}."
-    return file, own_suite(name, summary, arms, builder.splits), builder.splits
+    return file, plain_suite(name, summary, arms, builder.splits), builder.splits
 
 
 class _Builder:

@@ -118,14 +118,14 @@ class _Table:
                 return values, (), "it holds numbers"
             if whole:
                 return values, tuple(sorted(distinct)), "it holds a few whole numbers"
-        elif wanted == "regression" or not (wanted or repeats or len(distinct) <= FEW_CLASSES):
+        elif wanted == "regression" or not (wanted or repeats):
             examples = some([repr(value) for value in dict.fromkeys(values)], 3)
             raise UsageError(
                 f"The target {name!r} holds {kind} values, such as {examples}. For a regression, "
                 "make each a plain number. If they are classes, set kind=classification."
             )
         classes = self._classes(map(str, values))
-        return classes, tuple(sorted(set(classes))), "it holds no numbers"
+        return classes, tuple(sorted(set(classes))), "it holds text"
 
     def _classes(self, texts: Iterable[str]) -> list[str]:
         """Yes, yes and YES are one class, in its commonest spelling. A and a are two."""

@@ -13,13 +13,19 @@ Value = int | float | str | None  # None is a missing value. A date is its ISO t
 _SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
 
 
+def clean(text: str) -> str:
+    """Return text in one Unicode form. Half of an emoji, which JSON can hold, becomes `?`."""
+    whole = text.encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", whole).translate(_SPACES).strip()
+
+
 def plain(cell: Any, digits: int = 15) -> Value:
     """Return a cell's value. A fraction keeps `digits` significant digits, as spreadsheets do."""
     match cell:
         case None:
             return None
         case str():
-            text = unicodedata.normalize("NFC", cell).translate(_SPACES).strip()
+            text = clean(cell)
             return text.lower() if text.lower() in ("true", "false") else text or None
         case bool():
             return str(cell).lower()
@@ -32,7 +38,7 @@ def plain(cell: Any, digits: int = 15) -> Value:
         case date() | time():
             return str(cell)
         case list() | dict() | bytes():  # Bytes raise `TypeError`, also deep inside.
-            return json.dumps(cell, ensure_ascii=False, default=_nested)
+            return clean(json.dumps(cell, ensure_ascii=False, default=_nested))
     return str(cell)
 
 

@@ -1,0 +1,55 @@
+"""Applying a description to new rows. A row that it has seen before costs nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from vmlbench.context import Context, gather
+from vmlbench.hashing import digest
+from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.method import Calls, Outcome
+from vmlbench.methods.learner import Learner
+from vmlbench.methods.probe import Probe
+from vmlbench.own.errands import all_items, run_one
+from vmlbench.own.schema import Schema
+from vmlbench.task import Task
+
+
+@dataclass(frozen=True)
+class _Rows(Dataset):
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {"answer": digest(self.answer)}  # The rows are no part of the run's identity.
+
+
+class Predict(Probe, frozen=True):
+    name = "predict"
+
+    learner_temperature: float = Field(default=0.0, ge=0, le=2)
+
+    def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        longest = max(data.test, key=lambda example: len(example.caption))
+        return [self.learner_calls(len(data.test), [longest])]
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        learner = Learner(context, self)
+        prompt = learner.prompt(self.given)
+        await gather(
+            learner.predict(prompt, f"row/{digest(row.shown)}", [row]) for row in context.data.test
+        )
+        return all_items(context)
+
+
+def predict(
+    schema: Schema, settings: Mapping[str, Any], rows: Sequence[str], results: Path, **options: Any
+) -> list[Any]:
+    """Return the answer for each row as a prompt shows it, or None where there is none."""
+    data = _Rows(schema.answer, [], [Example(row, None) for row in dict.fromkeys(rows)])
+    task = Task("rows", schema.answer.metric, lambda seed, data_dir: data, schema.protocol)
+    keys = list(map(digest, rows))
+    answers = run_one(task, Predict.with_settings(settings), results, keys, **options).details()
+    return [answers[key] for key in keys]
