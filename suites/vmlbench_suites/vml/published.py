@@ -47,3 +47,27 @@ LLMS = {
         "Qwen2.5-72B-Instruct": (3407.283, 5.682, 127.190, 11.144, 1090.363),
     },
 }
+
+# Table 4: Llama-3-70B's best and mean accuracy, by dimension.
+DIMENSIONS = {
+    2: (1.00, 0.87),
+    3: (1.00, 0.99),
+    4: (1.00, 0.86),
+    5: (0.95, 0.51),
+    6: (1.00, 0.74),
+    7: (0.95, 0.79),
+    8: (0.80, 0.46),
+    9: (0.95, 0.65),
+    10: (0.70, 0.56),
+}
+
+# Table 5, as printed: a neural net, Llama-3-70B with a prior, and the same with an interpreter.
+TOOLS = {
+    "In Domain": ("0.0073", "0.7385", "1.0e-05"),
+    "Out of Domain": ("0.5840", "11.1735", "1.0e-05"),
+    "Overall": ("0.2345", "5.956", "1.0e-05"),
+}
+
+DIGITS = {"vml": 1.0, "icl": 0.875}  # Section 4.10: Llama-3-70B.
+MNIST = 0.97  # Appendix A.2: InternVL2-Llama3-76B.
+GSM = {"before": 0.80, "after": 0.98}  # Section 4.9: Llama-3.1-8B's mean, on another template.

@@ -2,6 +2,7 @@ from functools import partial
 
 from vmlbench.methods.vml import VML
 from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.layouts import runs_by_model
 from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
@@ -11,7 +12,7 @@ ARMS = [Arm(task, VML()) for task in (LINEAR, POLYNOMIAL, BLOBS, CIRCLES)]
 SUITE = Suite(
     "llms",
     "VML on four tasks, model against model.",
-    ARMS,
-    tables=[partial(runs_by_model, arms=ARMS, language="English")],
+    with_controls(*ARMS),
     reproduces="Table 3, top",
+    tables=[partial(runs_by_model, arms=ARMS, language="English")],
 )

@@ -1,0 +1,37 @@
+from vmlbench.methods.ape import APE
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.controls import with_controls
+from vmlbench_suites.vml.summaries import Row, comparison, learned
+from vmlbench_suites.vml.tasks.regression import LINEAR
+from vmlbench_suites.vml.tasks.text import NAMES
+
+METHODS = {
+    "VML": VML(),
+    "APE, 50 tokens, by {ranking}": APE(),
+    "APE, 500 tokens, by {ranking}": APE(instruction_tokens=500),
+}
+ROWS = [Row(label, Arm(task, how)) for task in (LINEAR, NAMES) for label, how in METHODS.items()]
+
+SUITE = Suite(
+    "ape",
+    "The instruction that Automatic Prompt Engineer picks, beside VML's description.",
+    with_controls(*(row.arm for row in ROWS)),
+    reproduces="Figs. 8, 20",
+    tables=[
+        comparison(
+            "Figures 8, 20. VML and APE",
+            ROWS,
+            {"Best run's description": learned},
+            ["APE ranks by training score where the model gives no likelihood."],
+        )
+    ],
+    claims=[
+        Claim(
+            "VML learns more than APE",
+            "Xiao et al., Fig. 8 (which compares the texts, not their scores)",
+            [Beats(Arm(task, VML()), Arm(task, APE())) for task in (LINEAR, NAMES)],
+        )
+    ],
+)

@@ -1,0 +1,25 @@
+from functools import partial
+
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.controls import with_controls
+from vmlbench_suites.vml.layouts import by_dimension
+from vmlbench_suites.vml.tasks.plane import BLOBS_IN
+
+ARMS = {dimensions: Arm(task, VML()) for dimensions, task in BLOBS_IN.items()}
+
+SUITE = Suite(
+    "dimensions",
+    "Two blobs on a plane in 2 to 10 dimensions.",
+    with_controls(*ARMS.values()),
+    reproduces="Table 4",
+    tables=[partial(by_dimension, arms=ARMS)],
+    claims=[
+        Claim(
+            "Accuracy falls above 7-D",
+            "Xiao et al., Table 4",
+            [Beats(ARMS[2], ARMS[n], label=f"2-D against {n}-D") for n in (8, 9, 10)],
+        )
+    ],
+)

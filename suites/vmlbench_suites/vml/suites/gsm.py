@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import ACCURACY
+from vmlbench_suites.vml import published
+from vmlbench_suites.vml.controls import with_controls
+from vmlbench_suites.vml.figures import Curves, figure
+from vmlbench_suites.vml.summaries import Row, comparison
+from vmlbench_suites.vml.tasks.gsm import GSM
+
+ARM = Arm(GSM, VML(), tests=frozenset({"steps"}))
+UNTRAINED = replace(ACCURACY, name="initial_test_accuracy")
+
+SUITE = Suite(
+    "gsm",
+    "Learning instructions for a word problem with drawn values.",
+    with_controls(ARM),
+    reproduces="Fig. 11",
+    tables=[
+        comparison(
+            "A word problem, before and after training",
+            [
+                Row("Untrained", ARM, "initial_", published_mean=published.GSM["before"]),
+                Row("VML", ARM, published_mean=published.GSM["after"]),
+            ],
+            source=f"Llama-3.1-8B on another problem, in Section 4.9 of {published.SOURCE}",
+        )
+    ],
+    figures=[figure("Figure 11. A word problem", Curves({"VML": ARM}, on="test"))],
+    claims=[
+        Claim(
+            "Training improves accuracy on a word problem",
+            "Xiao et al., Fig. 11",
+            [Beats(ARM, ARM, ACCURACY, UNTRAINED)],
+        )
+    ],
+)

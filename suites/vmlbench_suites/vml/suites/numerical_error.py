@@ -1,0 +1,50 @@
+from vmlbench.methods.probe import Probe
+from vmlbench.reporting.cells import mean_cell
+from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.figures import Samples, figure
+from vmlbench_suites.vml.summaries import probes
+from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL, SINE
+
+IN_WORDS = (
+    "Take the input as an angle in radians, measured counterclockwise on a circle of radius one. "
+    "Find how high the point at that angle lies above the centre, and add two."
+)
+FORMULAS = {
+    "Linear": Arm(LINEAR, Probe(description="y = 3x + 4"), seeds=10),
+    "Polynomial": Arm(POLYNOMIAL, Probe(description="y = 3x^2 + x + 2"), seeds=10),
+    "Sine": Arm(SINE, Probe(description="y = sin(x) + 2"), seeds=10),
+}
+WORDS = Arm(SINE, Probe(description=IN_WORDS), seeds=10)
+ARMS = FORMULAS | {"Sine in words": WORDS}
+
+SUITE = Suite(
+    "numerical-error",
+    "How exactly the learner evaluates a function that it is given.",
+    list(ARMS.values()),
+    reproduces="Figs. 22–24",
+    tables=[probes("Evaluating a given function", ARMS, {"MSE": mean_cell})],
+    figures=[
+        figure(
+            "Figures 22, 23. Evaluating a formula",
+            *(Samples(arm, label) for label, arm in FORMULAS.items()),
+            *(Samples(arm, label, errors=True) for label, arm in FORMULAS.items()),
+        ),
+        figure(
+            "Figure 24. The sine in words",
+            *(Samples(WORDS, "Sine in words", errors=errors) for errors in (False, True)),
+        ),
+    ],
+    claims=[
+        Claim(
+            "The sine is evaluated less exactly than a line",
+            "Xiao et al., Figs. 22, 23",
+            [Beats(FORMULAS["Linear"], FORMULAS["Sine"], label="linear against sine")],
+        ),
+        Claim(
+            "The sine is evaluated better from words than from its formula",
+            "Xiao et al., Fig. 24",
+            [Beats(WORDS, FORMULAS["Sine"])],
+        ),
+    ],
+)

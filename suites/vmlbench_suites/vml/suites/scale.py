@@ -1,0 +1,81 @@
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.board import Board
+from vmlbench.reporting.cells import mean_cell
+from vmlbench.reporting.claims import Claim, LargerIsBetter
+from vmlbench.reporting.curves import training_panel
+from vmlbench.reporting.figure import Figure
+from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import MSE
+from vmlbench_suites.vml.controls import controls, with_controls
+from vmlbench_suites.vml.summaries import TRAIN_MSE, TRAIN_NOTE
+from vmlbench_suites.vml.tasks.regression import LINEAR
+
+ARM = Arm(LINEAR, VML(), seeds=10)
+KEPT = 5
+EARLY_MSE = replace(MSE, name="early_train_mse", title="Early training MSE")
+PICK_NOTE = f"The best {KEPT} runs are picked by their training MSE, as in the paper."
+
+
+def by_size(board: Board) -> dict[str, Scores]:
+    entrants = sorted(board.entrants([ARM]), key=lambda entrant: entrant.size or math.inf)
+    return {entrant.label: board.scores(ARM, entrant, TRAIN_MSE) for entrant in entrants}
+
+
+def best_runs(scores: Scores) -> Scores:
+    ranked = sorted(scores.runs, key=lambda run: scores.rank(scores.value(run)))
+    return replace(scores, runs=tuple(ranked[:KEPT]), seeds=min(KEPT, scores.seeds))
+
+
+def tables(board: Board) -> Iterator[Table]:
+    metrics = (EARLY_MSE, TRAIN_MSE, MSE)
+    rows = [
+        [Cell(label), mean_cell(best_runs(s)), *(mean_cell(replace(s, metric=m)) for m in metrics)]
+        for label, s in by_size(board).items()
+    ]
+    floors = [
+        [
+            Cell(f"{name} {entrant.label}".strip()),
+            *[Cell("")] * len(metrics),
+            mean_cell(board.scores(arm, entrant)),
+        ]
+        for name, arm in controls(LINEAR).items()
+        for entrant in board.entrants([arm])
+    ]
+    if rows:
+        yield Table(
+            "Linear regression by model size, mean of runs",
+            ["Model", f"Training MSE, best {KEPT}", EARLY_MSE.title, TRAIN_MSE.title, "Test MSE"],
+            [Section(rows), Section(floors, "Controls")],
+            [PICK_NOTE, TRAIN_NOTE, "Early: the first epoch's batches, after the first update."],
+        )
+
+
+def figures(board: Board) -> Iterator[Figure]:
+    if series := by_size(board):
+        panel = training_panel({label: best_runs(scores) for label, scores in series.items()})
+        gaps = [scores.gap for scores in series.values()]
+        yield Figure("Figures 10a, 16. Models by size", [panel], notes=[PICK_NOTE], gaps=gaps)
+
+
+SUITE = Suite(
+    "scale",
+    "Training loss on linear regression, for models of several sizes.",
+    with_controls(ARM),
+    reproduces="Figs. 10a, 16",
+    needs="models of several sizes",
+    tables=[tables],
+    figures=[figures],
+    claims=[
+        Claim(
+            "Larger models learn faster and reach a lower loss",
+            "Xiao et al., Figs. 10a, 16",
+            [LargerIsBetter(ARM, metric, metric.title) for metric in (EARLY_MSE, TRAIN_MSE)],
+        )
+    ],
+)

@@ -1,0 +1,31 @@
+from functools import partial
+
+from vmlbench.methods.controls import Sklearn
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.suite import Arm, Suite
+from vmlbench_suites.vml.controls import with_controls
+from vmlbench_suites.vml.figures import Fit, figure
+from vmlbench_suites.vml.layouts import by_domain
+from vmlbench_suites.vml.tasks.regression import SINE, SINE_PRIOR
+
+NET = Arm(SINE, Sklearn(estimator="mlp"))
+PRIOR = Arm(SINE, VML(prior=SINE_PRIOR))
+TOOLS = Arm(SINE, VML(prior=SINE_PRIOR, interpreter=True))
+
+SUITE = Suite(
+    "tools",
+    "The sine, by a neural net and by VML with and without a Python interpreter.",
+    with_controls(PRIOR, TOOLS, NET),
+    reproduces="Table 5",
+    tables=[partial(by_domain, net=NET, prior=PRIOR, tools=TOOLS)],
+    figures=[
+        figure(
+            "The sine, with and without a code interpreter",
+            Fit(NET, "Neural net"),
+            Fit(PRIOR, "Prior"),
+            Fit(TOOLS, "Prior and interpreter"),
+        )
+    ],
+    claims=[Claim("An interpreter fixes the sine", "Xiao et al., Table 5", [Beats(TOOLS, PRIOR)])],
+)

@@ -1,0 +1,136 @@
+"""Tables for the experiments that the paper shows as figures alone."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import StatisticsError, fmean, linear_regression
+
+from vmlbench.methods.trace import Trace
+from vmlbench.reporting.board import Board, Entrant
+from vmlbench.reporting.cells import arrow, best_cell, mean_cell, number, score_cell
+from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.suite import Arm
+from vmlbench.task import MSE, Metric
+from vmlbench_suites.vml import controls
+from vmlbench_suites.vml.figures import sampled
+from vmlbench_suites.vml.layouts import BEST_NOTE
+
+Drawing = Callable[[Board], Iterator[Table]]
+Column = Callable[[Scores], Cell]
+
+TRAIN_MSE = replace(MSE, name="train_mse", title="Training MSE")
+TRAIN_NOTE = "Training MSE is the mean over the last epoch's batches, and then over the runs."
+WORDS = Metric("description_words", "Words", is_loss=True)
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str  # It may name a setting of the runs, as in `by {ranking}`.
+    arm: Arm
+    prefix: str = ""  # Of its metrics' names.
+    published_best: float | None = None
+    published_mean: float | None = None
+
+
+def rows_of(series: Mapping[str, Arm]) -> list[Row]:
+    return [Row(label, arm) for label, arm in series.items()]
+
+
+def comparison(
+    title: str,
+    rows: Sequence[Row],
+    columns: Mapping[str, Column] | None = None,
+    notes: Sequence[str] = (),
+    source: str = "",
+) -> Drawing:
+    """Declare a table for each model: each row's best and mean test score, by task."""
+    arms, extra = [row.arm for row in rows], columns or {}
+
+    def cells(board: Board, entrant: Entrant, row: Row) -> list[Cell]:
+        scores = replace(board.scores(row.arm, entrant), prefix=row.prefix)
+        settings = scores.runs[0].manifest.settings if scores.runs else row.arm.settings
+        best = best_cell(scores, heading=scores.seeds, published=row.published_best)
+        is_control = not row.arm.method.templates()
+        return [
+            Cell(row.label.format_map(settings).replace("_", " ")),
+            replace(best, detail=""),
+            mean_cell(scores, published=row.published_mean),
+            *(Cell("") if is_control else column(scores) for column in extra.values()),
+        ]
+
+    def draw(board: Board) -> Iterator[Table]:
+        for entrant in board.entrants(arms):
+            sections = []
+            for task in controls.tasks_of(arms):
+                own = [row for row in rows if row.arm.task is task]
+                own += [Row(f"{k} (control)", arm) for k, arm in controls.controls(task).items()]
+                heading = f"({task.metric.title} {arrow(task.metric)}) {task.name}"
+                sections.append(Section([cells(board, entrant, row) for row in own], heading))
+            yield Table(
+                f"{title}: {entrant.label}",
+                ["Method", f"Best@{len(board.seeds(arms[0]))}", "Mean", *extra],
+                sections,
+                [*notes, BEST_NOTE, controls.NOTE],
+                source=source,
+            )
+
+    return draw
+
+
+def mean_of(metric: Metric, decimals: int = 3) -> Column:
+    """A column for another metric of the runs."""
+
+    def cell(scores: Scores) -> Cell:
+        scores = replace(scores, metric=metric)
+        return score_cell(scores, number(scores.mean, metric, decimals))
+
+    return cell
+
+
+TRAINING = {TRAIN_MSE.title: mean_of(TRAIN_MSE)}
+
+
+def learned(scores: Scores) -> Cell:
+    """A column for the best run's description."""
+    if not scores.runs:
+        return score_cell(scores, DASH)
+    best = scores.best_run
+    return Cell(Trace.read(best.details()).description, runs=(best.id,))
+
+
+def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column]) -> Drawing:
+    """Declare a table for each model, with a row for each description that the learner is given."""
+
+    def draw(board: Board) -> Iterator[Table]:
+        for entrant in board.entrants(list(series.values())):
+            scores = {label: board.scores(arm, entrant) for label, arm in series.items()}
+            rows = [
+                [Cell(label), *(column(each) for column in [*columns.values(), _spread])]
+                for label, each in scores.items()
+            ]
+            yield Table(
+                f"{title}: {entrant.label}",
+                ["Description", *columns, "Spread"],
+                [Section(rows)],
+                [
+                    "Each seed is one sample at temperature 1. Spread is the standard deviation "
+                    "of the samples at an input, averaged over the inputs."
+                ],
+            )
+
+    return draw
+
+
+def _spread(scores: Scores) -> Cell:
+    spreads = [output.spread for output in sampled(scores) if output.spread is not None]
+    return score_cell(scores, number(fmean(spreads), MSE) if spreads else DASH)
+
+
+def mean_line(scores: Scores) -> Cell:
+    """A column for the line that best fits a probe's mean outputs."""
+    outputs = sampled(scores)
+    try:
+        slope, intercept = linear_regression([o.x for o in outputs], [o.mean for o in outputs])
+    except (StatisticsError, OverflowError):
+        return score_cell(scores, DASH)
+    return score_cell(scores, f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}")
