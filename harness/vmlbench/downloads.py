@@ -1,7 +1,6 @@
 """The user's cache folder, and checked downloads into it."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,6 +58,9 @@ class Download:
         from http.client import HTTPException
         from urllib.request import urlopen
 
+        from rich.console import Console
+        from rich.progress import Progress
+
         if found := self.find(data_dir):
             return found
         path = cache_folder("data") / self.name
@@ -66,8 +68,13 @@ class Download:
         algorithm, expected = self.checksum.split(":")
         with replacing(path) as scratch, scratch.open("w+b") as file:
             try:
-                with urlopen(self.url, timeout=TIMEOUT_SECONDS) as response:
-                    shutil.copyfileobj(response, file)
+                with (
+                    urlopen(self.url, timeout=TIMEOUT_SECONDS) as response,
+                    Progress(console=Console(stderr=True), transient=True) as progress,
+                ):
+                    bar = progress.add_task(self.name, total=response.length)
+                    while block := response.read(2**16):
+                        progress.advance(bar, file.write(block))
             except (OSError, HTTPException) as error:
                 raise self._failure(str(error)) from error
             file.seek(0)

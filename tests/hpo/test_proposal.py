@@ -40,6 +40,7 @@ def test_reads_what_a_person_would(reply):
         ("C = 10 with rbf", "no JSON object"),
         (f"Analysis: {GOOD} was good.\nOutput: something else", "no JSON object"),
         (f"{OTHER} or {GOOD}", "several configurations"),
+        (f"Output: {OTHER}\nOutput: {GOOD}", "several configurations"),
         (f'{OTHER} was bad, so {{"C": 5, "ker', "not closed"),
         ('{"C": 1,000, "kernel": "rbf"}', "not valid JSON"),
         ('{"C": 10**2, "kernel": "rbf"}', "not valid JSON"),

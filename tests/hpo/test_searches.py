@@ -189,8 +189,8 @@ def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path
     plain = [stored for stored in summary.runs if not stored.variant]
     *random, llm = (stored.result.metrics["best_error"] for stored in plain)
     wins = f"{sum(llm < error for error in random)} of 20"
-    texts = [cell.text for cell in article["LLM, 10 trials"][1:]]
-    assert texts == [f"{llm:.4f}", wins, "0.2058", "16 of 20"]
+    texts = [(cell.text, cell.published) for cell in article["LLM, 10 trials"][1:]]
+    assert texts == [(f"{llm:.4f}", "0.2058"), (wins, "16 of 20")]
     assert len(fair) == 7
     assert all(len(row[2].runs) == 5 for row in fair.values())
     assert sum(map(int, fair["TPE"][3].text.split("–"))) == 5
@@ -205,7 +205,7 @@ def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path
 def test_an_llm_that_proposes_nothing_shows_as_failed(run, server):
     server.respond = lambda body: "Hmm."
     summary = run("hpo-functions", task="branin", seeds=2, settings={"trials": 2})
-    [row] = summary.tables[0].sections[0].rows
+    [row] = [row for row in summary.tables[0].sections[0].rows if row[0].text == "branin"]
     assert float(row[1].text) > 0.39
     assert row[3].text == "failed"
     assert "100% unanswered" in row[3].detail

@@ -9,6 +9,7 @@ from vmlbench.hpo.space import Config, Space
 from vmlbench.task import Metric
 
 BEST_ERROR = Metric("best_error", "Best error", is_loss=True)
+TEST_ERROR = Metric("test_error", "Test error", is_loss=True)  # Of a fair search's best trial.
 
 
 class TrialError(Exception):

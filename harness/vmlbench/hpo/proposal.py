@@ -22,10 +22,10 @@ _OPENS_WITH_KEY = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
 def read_proposal(reply: str, space: Space) -> Config:
     """Return the checked configuration, or raise `UnreadableError`.
 
-    Only what follows the last label, such as `Output:`, counts. Without a label the reply must
-    hold one configuration, since the first or the last of several would be a guess.
+    Where there is a label, such as `Output:`, only what follows it counts. That must hold one
+    configuration, since the first or the last of several would be a guess.
     """
-    answer = _LABEL.split(_STRING_OR_MARK.sub(_plain, reply))[-1]
+    answer = _LABEL.split(_STRING_OR_MARK.sub(_plain, reply), maxsplit=1)[-1]
     found = [_unwrap(_parse(text), space) for text in _objects(answer)]
     if not found:
         raise UnreadableError("the answer holds no JSON object")

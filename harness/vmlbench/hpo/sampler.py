@@ -80,7 +80,7 @@ class LLMSampler(optuna.samplers.BaseSampler):
         # One loop for the sampler's life keeps connections and weights, also in a notebook.
         self._loop = asyncio.new_event_loop()
         Thread(target=_serve, args=(self._loop, self._gateway), daemon=True).start()
-        weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
+        weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop).atexit = False
 
     def infer_relative_search_space(
         self, study: optuna.Study, trial: FrozenTrial

@@ -67,11 +67,12 @@ def outcome(trials: Sequence[Trial]) -> Outcome:
     best = best_of(trials)
     metrics: dict[str, float] = {
         "best_error": best.rank if best else math.inf,
-        "unanswered": sum(trial.config is None for trial in trials) / max(len(trials), 1),
         "failed_trials": sum(trial.error is None for trial in trials),
         "repeated_trials": sum(trial.repeated for trial in trials),
         "cpu_seconds": round(sum(trial.cpu_seconds for trial in trials), 3),
     }
+    if asked := [trial for trial in trials if trial.reply or trial.config is None]:
+        metrics["unanswered"] = sum(trial.config is None for trial in asked) / len(asked)
     if best and best.test_error is not None:
         metrics["test_error"] = best.test_error
     return Outcome(metrics, {"trials": trials})

@@ -117,5 +117,11 @@ class NewsgroupsXgboost(Newsgroups):
         return Boosting(self.features)
 
 
-SVC = Task("newsgroups-svc", BEST_ERROR, NewsgroupsSvc.load)
-XGBOOST = Task("newsgroups-xgboost", BEST_ERROR, NewsgroupsXgboost.load)
+def _has_features(data_dir: Path | None) -> bool:
+    from vmlbench_suites.hpo.newsgroups import ready_features
+
+    return ready_features(data_dir) is not None
+
+
+SVC = Task("newsgroups-svc", BEST_ERROR, NewsgroupsSvc.load, available=_has_features)
+XGBOOST = Task("newsgroups-xgboost", BEST_ERROR, NewsgroupsXgboost.load, available=_has_features)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
 from math import cos, e, exp, pi, sqrt
 
 from vmlbench.hashing import digest
@@ -71,7 +72,7 @@ class Function(Problem):
         return nullcontext(evaluate)
 
     def task(self, name: str) -> Task["Function"]:
-        return Task(name, BEST_ERROR, lambda seed, data_dir: self)
+        return Task(name, replace(BEST_ERROR, heavy_tailed=True), lambda seed, data_dir: self)
 
 
 _CLASSICS: list[tuple[Formula, Pair, Pair]] = [

@@ -54,10 +54,14 @@ def _files(source: Path) -> Iterator[tuple[Path, bytes]]:
                 yield Path(member.name), file.read()
 
 
+def ready_features(data_dir: Path | None) -> Path | None:
+    return data_dir / FEATURES if data_dir and (data_dir / FEATURES).is_file() else None
+
+
 def load_features(data_dir: Path | None) -> Features:
     """Return the user's ready features, or else embed the posts, once."""
-    if data_dir and (data_dir / FEATURES).is_file():
-        return Features.read(data_dir / FEATURES)
+    if ready := ready_features(data_dir):
+        return Features.read(ready)
     unpacked = data_dir if data_dir and (data_dir / SPLITS[0]).is_dir() else None
     (train, train_y), (test, test_y) = posts = read_posts(unpacked or ARCHIVE.fetch(data_dir))
     path = cache_folder("embeddings") / f"20news-{digest([posts, embedding.RECIPE])}.npz"

@@ -15,5 +15,6 @@ class Published:
 SVC_RANDOM = Published(0.2072)  # The median.
 SVC_GPT4 = Published(0.2058, 16)
 XGBOOST_RANDOM = Published(0.2467)
-XGBOOST_GPT4 = {10: Published(beats=6), 20: Published(beats=10)}  # By trials.
+XGBOOST_GPT4_10 = Published(beats=6)
+XGBOOST_GPT4_20 = Published(beats=10)
 XGBOOST_FLAML = Published(beats=9)

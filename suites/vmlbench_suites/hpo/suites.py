@@ -1,21 +1,27 @@
 """The three tuning suites."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from vmlbench.hpo.methods import LlmSearch, LlmThenTpe, PrunedSearch, RandomSearch, TpeSearch
+from vmlbench.hpo.problem import TEST_ERROR
 from vmlbench.method import Method
+from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 from vmlbench_suites.hpo import published
 from vmlbench_suites.hpo.automl import Flaml
 from vmlbench_suites.hpo.classifiers import SVC, XGBOOST
+from vmlbench_suites.hpo.figures import against_random, fair_progress, functions_progress
 from vmlbench_suites.hpo.functions import FUNCTIONS
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, PruningTable
 
 RANDOM, TPE, LLM, LLM_TPE = "Random", "TPE", "LLM", "LLM, then TPE"
 COMPRESSED, REASONING = "LLM, compressed", "LLM, reasoning"
 SHUFFLED = "LLM, shuffled errors"
+
+ON_A_PAR = 0.01  # The largest difference in error rate that counts as none.
 
 SEARCHERS: dict[str, Method] = {
     RANDOM: RandomSearch(),
@@ -31,6 +37,10 @@ SEARCHERS: dict[str, Method] = {
 def _fair(task: Task[Any], labels: Iterable[str]) -> dict[str, Arm]:
     fair = {"fair": True}
     return {label: Arm(task, SEARCHERS[label].model_copy(update=fair)) for label in labels}
+
+
+def _on_test(table: FairTable, better: str, worse: str) -> Beats:
+    return Beats(table.searchers[better], table.searchers[worse], TEST_ERROR)
 
 
 def _on_functions(trials: int) -> FunctionsTable:
@@ -54,21 +64,32 @@ HPO_SVC = Suite(
     "An LLM tunes a support vector classifier, against random search and TPE.",
     [*_svc.arms, *_svc_fair.arms],
     tables=[_svc, _svc_fair],
+    figures=[
+        partial(against_random, "Figure 3. An LLM tunes an SVC", _svc),
+        partial(fair_progress, _svc_fair),
+    ],
+    claims=[
+        Claim(
+            "With two parameters, the LLM beats random search",
+            "HPO article, Fig. 3",
+            [_on_test(_svc_fair, LLM, RANDOM)],
+        )
+    ],
     reproduces="HPO article, Fig. 3",
     needs="the hpo extra",
 )
 
 _random = Arm(XGBOOST, RandomSearch(), seeds=published.SEARCHES)
 _pruned = Arm(XGBOOST, PrunedSearch(), seeds=published.SEARCHES)
+_llm = {trials: Arm(XGBOOST, LlmSearch(trials=trials), seeds=1) for trials in (10, 20)}
+_flaml = Arm(XGBOOST, Flaml(), seeds=1)
 _xgboost = ArticleTable(
     "XGBoost on 20 Newsgroups, as in the article",
     (_random, published.XGBOOST_RANDOM),
     {
-        **{
-            f"LLM, {trials} trials": (Arm(XGBOOST, LlmSearch(trials=trials), seeds=1), result)
-            for trials, result in published.XGBOOST_GPT4.items()
-        },
-        "FLAML, 15 minutes": (Arm(XGBOOST, Flaml(), seeds=1), published.XGBOOST_FLAML),
+        "LLM, 10 trials": (_llm[10], published.XGBOOST_GPT4_10),
+        "LLM, 20 trials": (_llm[20], published.XGBOOST_GPT4_20),
+        "FLAML, 15 minutes": (_flaml, published.XGBOOST_FLAML),
     },
 )
 _xgboost_fair = FairTable(
@@ -81,6 +102,34 @@ HPO_XGBOOST = Suite(
     "An LLM tunes nine parameters of XGBoost, against random search, TPE and FLAML.",
     [*_xgboost.arms, *_xgboost_fair.arms, _pruned],
     tables=[_xgboost, _xgboost_fair, PruningTable("XGBoost: pruning", _random, _pruned)],
+    figures=[
+        partial(against_random, "Figure 4. An LLM tunes XGBoost", _xgboost),
+        partial(fair_progress, _xgboost_fair),
+    ],
+    claims=[
+        Claim(
+            "With nine parameters, the LLM is on a par with random search",
+            "HPO article, Fig. 4",
+            [_on_test(_xgboost_fair, LLM, RANDOM)],
+            margin=ON_A_PAR,
+        ),
+        Claim(
+            "The LLM is on a par with FLAML",
+            "HPO article, Fig. 4",
+            [Beats(_llm[20], _flaml)],
+            margin=ON_A_PAR,
+        ),
+        Claim(
+            "The LLM goes on improving after ten trials",
+            "HPO article, Fig. 4",
+            [Beats(_llm[20], _llm[10])],
+        ),
+        Claim(
+            "The LLM learns from the errors that it hears",
+            "HPO article, Figs. 3, 4",
+            [_on_test(table, LLM, SHUFFLED) for table in (_svc_fair, _xgboost_fair)],
+        ),
+    ],
     reproduces="HPO article, Fig. 4",
     needs="the hpo extra; about 20 CPU hours",
 )
@@ -92,6 +141,14 @@ HPO_FUNCTIONS = Suite(
     "An LLM minimises ten test functions, against random search and TPE.",
     [arm for table in _functions for arm in table.arms],
     tables=_functions,
+    figures=[partial(functions_progress, _functions[1])],
+    claims=[
+        Claim(
+            "In ten trials, the LLM beats random search on test functions",
+            "Zhang et al.",
+            list(map(Beats, _functions[0].searchers[LLM], _functions[0].searchers[RANDOM])),
+        )
+    ],
     reproduces="Zhang et al.",
     needs="the hpo extra",
 )

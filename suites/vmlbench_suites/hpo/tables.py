@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from vmlbench.hpo.problem import TEST_ERROR
 from vmlbench.reporting.board import Board, Entrant
-from vmlbench.reporting.cells import percent
+from vmlbench.reporting.cells import mean_cell, percent, score_cell, silence
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
-from vmlbench.task import Metric
 from vmlbench_suites.hpo.published import SEARCHES, SOURCE, Published
 
-TEST_ERROR = Metric("test_error", "Test error", is_loss=True)
 Row = list[Cell]
 
 
@@ -30,35 +29,34 @@ class ArticleTable:
         return [arm for arm, _ in (self.random, *self.rivals.values())]
 
     def __call__(self, board: Board) -> Iterator[Table]:
-        columns = ["Searcher", "Best error ↓", "Beats random", "Published error", "Published beats"]
+        columns = ["Searcher", "Best error ↓", "Beats random search"]
         notes = [
             "The article's protocol: errors are on the test split, which also steers the search. "
-            "A tie is not a win.",
-            f"Published: from {SOURCE}, whose LLM is GPT-4 Turbo.",
+            "A tie is not a win."
         ]
         if sections := _sections(board, self.arms, self._rows):
-            yield Table(self.title, columns, sections, notes)
+            yield Table(self.title, columns, sections, notes, source=f"GPT-4 Turbo, in {SOURCE}")
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         random = board.scores(self.random[0], entrant)
-        name = Cell(f"Random, median of {len(random.runs)}" if random.runs else "Random")
-        yield [name, _median(random), Cell(""), *_published(self.random[1])]
+        name = f"Random, median of {len(random.runs)}" if random.runs else "Random"
+        yield [Cell(name), _median(random, self.random[1].error), Cell("")]
         for label, (arm, published) in self.rivals.items():
             scores = board.scores(arm, entrant)
-            if not scores.runs:
-                yield [Cell(label), Cell(DASH), Cell(DASH), *_published(published)]
+            theirs = f"{published.beats} of {SEARCHES}"
             for run in scores.runs:
-                alone = replace(scores, runs=(run,))
+                alone = replace(scores, runs=(run,), seeds=1)
                 seed = f", seed {run.manifest.seed}" if len(scores.runs) > 1 else ""
-                beats = _beats(scores.value(run), random) if _alike(alone, random) else Cell(DASH)
-                yield [Cell(label + seed), _median(alone), beats, *_published(published)]
+                beats = _beats(scores.value(run), _on_same_data(random, alone), theirs)
+                yield [Cell(label + seed), _median(alone, published.error), beats]
+            if not scores.runs:
+                yield [Cell(label), _median(scores, published.error), _beats(None, scores, theirs)]
             if published.error and random.runs:
-                beats = _beats(published.error, random)
+                error = Cell(_number(published.error))
                 yield [
-                    Cell("GPT-4 Turbo's published error"),
-                    Cell(""),
-                    beats,
-                    *_published(published),
+                    Cell("GPT-4 Turbo (published)"),
+                    error,
+                    _beats(published.error, random, theirs),
                 ]
 
 
@@ -87,20 +85,16 @@ class FairTable:
             yield Table(self.title, columns, sections, notes)
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
-        yardstick = replace(board.scores(self.arms[0], entrant), metric=TEST_ERROR)
+        yardstick = board.scores(self.arms[0], entrant, TEST_ERROR)
         for label, arm in self.searchers.items():
-            validation = board.scores(arm, entrant)
-            test = replace(validation, metric=TEST_ERROR)
-            if not test.runs:
-                yield [Cell(label), *[Cell(DASH)] * 5]
-                continue
+            test = board.scores(arm, entrant, TEST_ERROR)
             yield [
-                Cell(label, _remarks(test, arm)),
-                _mean(validation),
-                _mean(test),
-                Cell("") if arm is self.arms[0] else _record(test, yardstick),
-                _cell(f"{_total(test, 'failed_trials'):.0f}", test),
-                _cell(f"{_total(test, 'repeated_trials'):.0f}", test),
+                Cell(label),
+                mean_cell(board.scores(arm, entrant), 4),
+                mean_cell(test, 4),
+                Cell("") if arm is self.arms[0] else _record(test, _on_same_data(yardstick, test)),
+                score_cell(test, f"{_total(test, 'failed_trials'):.0f}"),
+                score_cell(test, f"{_total(test, 'repeated_trials'):.0f}"),
             ]
 
 
@@ -114,7 +108,7 @@ class PruningTable:
         columns = ["Searcher", "Searches", "Median best error ↓", "CPU minutes a search", "Share"]
         notes = [
             "Both try the same configurations; pruning is no part of the article. CPU time is "
-            "that of each fit when it was first made."
+            "that of each fit when it was first made, and leaves out a GPU's."
         ]
         if sections := _sections(board, [self.random, self.pruned], self._rows):
             yield Table(self.title, columns, sections, notes)
@@ -134,8 +128,8 @@ class PruningTable:
                 Cell(label),
                 Cell(str(len(seeds))),
                 _median(scores),
-                _cell(f"{seconds / 60 / len(seeds):.1f}", scores),
-                _cell(percent(seconds / whole) if whole else DASH, scores),
+                score_cell(scores, f"{seconds / 60 / len(seeds):.1f}"),
+                score_cell(scores, percent(seconds / whole) if whole else DASH),
             ]
 
 
@@ -158,15 +152,8 @@ class FunctionsTable:
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         for arms in zip(*self.searchers.values(), strict=True):
-            cells = [self._spread(board.scores(arm, entrant), arm) for arm in arms]
-            if any(cell.runs for cell in cells):
-                yield [Cell(arms[0].task.name), *cells]
-
-    def _spread(self, scores: Scores, arm: Arm) -> Cell:
-        if not (values := _ranks(scores)):
-            return Cell(DASH)
-        best, middle, worst = (_number(pick(values), 2) for pick in (min, median, max))
-        return _cell(middle, scores, f"{best} to {worst}\n{_remarks(scores, arm)}".strip())
+            cells = [_median_and_range(board.scores(arm, entrant)) for arm in arms]
+            yield [Cell(arms[0].task.name), *cells]
 
 
 def _sections(
@@ -185,66 +172,40 @@ def _number(value: float, decimals: int = 4) -> str:
     return f"{value:.{decimals}f}" if math.isfinite(value) else "failed"
 
 
-def _cell(text: str, scores: Scores, detail: str = "") -> Cell:
-    return Cell(text, detail, runs=tuple(run.id for run in scores.runs))
-
-
-def _median(scores: Scores) -> Cell:
-    if not scores.runs:
-        return Cell(DASH)
+def _median(scores: Scores, published: float | None = None) -> Cell:
+    text = _number(median(_ranks(scores) or [math.inf]))
     failed = _total(scores, "failed_trials")
-    remarks = [f"failed trials: {failed:.0f}" if failed else "", _remarks(scores)]
-    return _cell(_number(median(_ranks(scores))), scores, "\n".join(filter(None, remarks)))
+    details = [*([f"failed trials: {failed:.0f}"] if failed else []), *silence(scores)]
+    return score_cell(scores, text, "\n".join(details), _number(published) if published else "")
 
 
-def _mean(scores: Scores) -> Cell:
-    if scores.mean is None:
-        return _cell(f"{scores.failed} of {len(scores.runs)} failed", scores)
-    spread = "" if scores.spread is None else f"± {_number(scores.spread)}"
-    return _cell(_number(scores.mean), scores, spread)
-
-
-def _remarks(scores: Scores, arm: Arm | None = None) -> str:
-    """Say how many seeds there are, unless they are `arm`'s, and how much went unanswered."""
-    seeds, unanswered = len(scores.runs), scores.share("unanswered")
-    return "\n".join(
-        [
-            *([f"{seeds} seed{'s' * (seeds > 1)}"] if arm and seeds != arm.seeds else []),
-            *([f"{percent(unanswered)} unanswered"] if unanswered else []),
-        ]
-    )
+def _median_and_range(scores: Scores) -> Cell:
+    values = _ranks(scores) or [math.inf]
+    best, middle, worst = (_number(pick(values), 2) for pick in (min, median, max))
+    runs = [f"{len(scores.runs)} of {scores.seeds} runs"] if scores.gap else []
+    return score_cell(scores, middle, "\n".join([f"{best} to {worst}", *runs, *silence(scores)]))
 
 
 def _total(scores: Scores, metric: str) -> float:
     return sum(run.result.metrics.get(metric) or 0 for run in scores.runs)
 
 
-def _alike(ours: Scores, theirs: Scores) -> bool:
-    """Tell whether both have runs, made on the same features."""
-    return bool(ours.runs and theirs.runs) and (
-        ours.runs[0].manifest.data == theirs.runs[0].manifest.data
-    )
+def _on_same_data(scores: Scores, other: Scores) -> Scores:
+    """Keep the runs that were made on the same features as `other`'s."""
+    data = [run.manifest.data for run in other.runs]
+    return replace(scores, runs=tuple(run for run in scores.runs if run.manifest.data in data))
 
 
-def _beats(error: float | None, random: Scores) -> Cell:
+def _beats(error: float | None, random: Scores, published: str) -> Cell:
     wins = sum(random.rank(error) < other for other in _ranks(random))
-    return _cell(f"{wins} of {len(random.runs)}", random)
+    return score_cell(random, f"{wins} of {len(random.runs)}", published=published)
 
 
 def _record(ours: Scores, theirs: Scores) -> Cell:
-    if not _alike(ours, theirs):
-        return Cell(DASH)
     pairs = [
         (ours.rank(value), ours.rank(theirs.by_seed[seed]))
         for seed, value in ours.by_seed.items()
         if seed in theirs.by_seed
     ]
     won, lost = sum(a < b for a, b in pairs), sum(a > b for a, b in pairs)
-    return _cell(f"{won}–{len(pairs) - won - lost}–{lost}", ours)
-
-
-def _published(published: Published) -> Row:
-    return [
-        Cell(_number(published.error) if published.error else ""),
-        Cell(f"{published.beats} of {SEARCHES}" if published.beats else ""),
-    ]
+    return score_cell(ours, f"{won}–{len(pairs) - won - lost}–{lost}") if pairs else Cell(DASH)

@@ -1,0 +1,87 @@
+"""The figures of the tuning suites. Each draws the runs of one of their tables."""
+
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+
+from vmlbench.hpo.searchers import Trial
+from vmlbench.hpo.tuning import read_trials
+from vmlbench.reporting.board import Board, Entrant
+from vmlbench.reporting.curves import runs_and_mean
+from vmlbench.reporting.figure import Figure, Level, Line, Mark, Panel, Points
+from vmlbench.reporting.scores import Scores
+from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable
+
+ZOOM = 0.1  # Error rates further than this above the best are off the chart.
+
+
+def against_random(title: str, table: ArticleTable, board: Board) -> Iterator[Figure]:
+    """The article's Figures 3 and 4: the LLM's trials, and its best among the random searches'."""
+    for entrant in board.entrants(table.arms):
+        random = board.scores(table.random[0], entrant)
+        rivals = {label: board.scores(arm, entrant) for label, (arm, _) in table.rivals.items()}
+        searches = [seed + 1 for seed in random.by_seed]
+        course: list[Mark] = []
+        bests: list[Mark] = [Points(searches, list(random.by_seed.values()), "Random search")]
+        tried = []
+        for label, scores in rivals.items():
+            if not scores.runs:
+                continue
+            run = scores.runs[0]
+            if (best := scores.value(run)) is not None:
+                bests.append(Level(best, label))
+            if run.manifest.models:
+                trials = read_trials(run.details())
+                numbers, errors = range(1, len(trials) + 1), [trial.error for trial in trials]
+                course += [Line(numbers, errors, label), Points(numbers, errors, label)]
+                tried = [_brief(number, trial) for number, trial in enumerate(trials, 1)]
+        panels = [
+            Panel(course, "a) Each trial", "Trial", "Error", text="; ".join(filter(None, tried))),
+            Panel(bests if searches else [], "b) Each search's best", "Random search", "Error"),
+        ]
+        gaps = [scores.gap for scores in (random, *rivals.values())]
+        yield Figure(_titled(title, entrant), panels, 2, ["The LLM's first seed."], gaps)
+
+
+def fair_progress(table: FairTable, board: Board) -> Iterator[Figure]:
+    for entrant in board.entrants(table.arms):
+        series = {label: board.scores(arm, entrant) for label, arm in table.searchers.items()}
+        lines = _best_so_far(series)
+        lowest = min((y for line in lines for y in line.y if y is not None), default=0)
+        zoom = (lowest - ZOOM / 20, lowest + ZOOM)
+        panel = Panel(lines, "", "Trial", "Best validation error so far", y_range=zoom)
+        gaps = [scores.gap for scores in series.values()]
+        yield Figure(_titled(table.title, entrant), [panel], 1, ["Means over seeds."], gaps)
+
+
+def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
+    for entrant in board.entrants(table.arms):
+        panels = []
+        for arms in zip(*table.searchers.values(), strict=True):
+            scores = (board.scores(arm, entrant) for arm in arms)
+            lines = _best_so_far(dict(zip(table.searchers, scores, strict=True)))
+            panels.append(Panel(lines, arms[0].task.name, "Trial", "Lowest so far", log_y=True))
+        notes = ["Means over seeds. A line ends where it reaches 0, which a log scale can't show."]
+        gaps = [board.scores(arm, entrant).gap for arm in table.arms]
+        yield Figure(_titled(table.title, entrant), panels, 4, notes, gaps)
+
+
+def _best_so_far(series: Mapping[str, Scores]) -> list[Line]:
+    """Each searcher's mean alone: thin lines for so many would hide them."""
+    lines = []
+    for label, scores in series.items():
+        ranks = ([trial.rank for trial in read_trials(run.details())] for run in scores.runs)
+        curves = [dict(enumerate(accumulate(errors, min), 1)) for errors in ranks]
+        lines += runs_and_mean(curves, label, stairs=True)[-1:]
+    return lines
+
+
+def _brief(number: int, trial: Trial) -> str:
+    """Name a trial's configuration, if it is short enough for a caption."""
+    if not trial.config or len(trial.config) > 2:
+        return ""
+    values = (f"{k} = {v:.3g}" if isinstance(v, float) else v for k, v in trial.config.items())
+    return f"{number}: {', '.join(values)}"
+
+
+def _titled(title: str, entrant: Entrant) -> str:
+    return f"{title}: {entrant.label}" if entrant.label else title
