@@ -19,7 +19,7 @@ MOSTLY = 0.8  # With this share of numbers, the rest of a column is taken for sl
 EVIDENCE_ROWS = 200
 NOT_AVAILABLE = re.compile(r"n/?a|nan|null|#n/a|#(div/0|value|ref|num)!|#name\?", re.IGNORECASE)
 _NO_NUMBER = re.compile(rf"{NOT_AVAILABLE.pattern}|none|[-–—?.]", re.IGNORECASE)
-_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)date(?![a-z])", re.IGNORECASE)
 _CODE = re.compile(r"0\d+")  # Such as a postcode.
 
 

@@ -1,7 +1,6 @@
 """Reading each format of table with its library."""
 
 import csv
-import io
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -42,9 +41,10 @@ def read_grid(options: TableOptions) -> Grid:
         raise UsageError(f"Can't read it: {error.strerror or error}.") from None
 
 
-def _text(path: Path, options: TableOptions) -> str:
+def _lines(path: Path, options: TableOptions) -> list[str]:
     try:
-        return path.read_text(encoding=options.encoding)
+        with path.open(encoding=options.encoding) as file:
+            return file.readlines()
     except UnicodeError:
         raise UsageError(
             f"It is not in {options.encoding.removesuffix('-sig').upper()}. Save it as UTF-8, or "
@@ -55,7 +55,7 @@ def _text(path: Path, options: TableOptions) -> str:
 
 
 def _delimited(path: Path, options: TableOptions) -> Grid:
-    lines = io.StringIO(_text(path, options)).readlines()
+    lines = _lines(path, options)
 
     def fit(separator: str) -> tuple[bool, int]:
         """The right separator shows the header, and gives most rows the most cells."""
@@ -97,7 +97,7 @@ def _split(lines: list[str], separator: str, quoting: Any) -> list[Row]:
 
 
 def _json_lines(path: Path, options: TableOptions) -> Grid:
-    lines = [pair for pair in enumerate(_text(path, options).split("\n"), 1) if pair[1].strip()]
+    lines = [pair for pair in enumerate(_lines(path, options), 1) if pair[1].strip()]
     records = {}
     for number, line in (lines[position] for position in kept_positions(len(lines))):
         try:
@@ -106,7 +106,7 @@ def _json_lines(path: Path, options: TableOptions) -> Grid:
             record = None
         if not isinstance(record, dict):
             raise UsageError(
-                f"Line {number} is not one JSON object: {line[:40]!r}. "
+                f"Line {number} is not one JSON object: {line.strip()[:40]!r}. "
                 "Put each row on a line of its own, and nothing else in the file."
             )
         records[number] = {tidy(key): value for key, value in record.items()}
@@ -124,7 +124,7 @@ def _workbook(path: Path, options: TableOptions) -> Grid:
             if options.sheet and options.sheet not in titles:
                 raise unknown("sheet", options.sheet, titles)
             sheets = {
-                title: _sheet_rows(book.get_sheet_by_name(title, load_merged_cells=True))
+                title: _sheet_rows(book, title, merges=path.suffix.lower() != ".ods")
                 for title in ([options.sheet] if options.sheet else titles)
             }
     except CalamineError as error:
@@ -139,10 +139,11 @@ def _workbook(path: Path, options: TableOptions) -> Grid:
     return Grid.under_header(rows, options.target, "row")
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
+def _sheet_rows(book: Any, title: str, *, merges: bool) -> list[Row]:
     """A cell that is merged over several rows counts for each of them."""
+    sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return [row for row in enumerate(rows, 1) if filled(row[1])]

@@ -41,10 +41,13 @@ def kept_positions(count: int) -> Sequence[int]:
 
 def find_header(rows: Sequence[Row], target: str) -> int | None:
     """Return the position of the fullest early row that names the target and more."""
-    early = [filled(cells) for _, cells in rows[:HEADER_ROWS]]
-    naming = [n for n, cells in enumerate(early) if name_key(target) in map(name_key, cells)]
-    best = max(naming, key=lambda n: len(early[n]), default=None)
-    return best if best is not None and len(early[best]) > 1 else None
+    naming = [
+        n
+        for n, (_, cells) in enumerate(rows[:HEADER_ROWS])
+        if name_key(target) in map(name_key, filled(cells)) and len(filled(cells)) > 1
+    ]
+    # The first cell doesn't count, since a header may leave it empty above the rows' labels.
+    return max(naming, key=lambda n: len(filled(rows[n][1][1:])), default=None)
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class Grid:
             raise missing_column(target, [tidy(str(cell)) for cell in fullest])
         header, body, notes = rows[start][1], list(rows[start + 1 :]), []
         named = [n for n, cell in enumerate(header) if not is_blank(cell)]
+        if start:
+            notes.append(f"Left out: what stands above the header in {unit} {rows[start][0]}.")
         if _is_total(body):
             notes.append(f"Left out: {unit} {body.pop()[0]}, a total.")
         # A first column with no name holds the rows' labels, as pandas and R write them.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from vmlbench.methods.controls import Constant
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.split import Split
@@ -15,6 +16,7 @@ from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
 
 NOTE = "± is the standard deviation of runs. The best run is picked on the test set."
+FLOOR_NOTE = "constant is the one answer that does best on the test set."
 Line = tuple[Arm, str, Scores]  # With the label of its models.
 
 
@@ -55,9 +57,13 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
         ]
         for arm, model, scores in lines
     ]
+    floor = [FLOOR_NOTE] * any(isinstance(arm.method, Constant) for arm, _, _ in lines)
     columns = ["Method", "Model", "Runs", "Mean", "Best"]
     return Table(
-        f"({metric.title} {arrow(metric)}) {title}", columns, [Section(rows)], [*notes, NOTE]
+        f"({metric.title} {arrow(metric)}) {title}",
+        columns,
+        [Section(rows)],
+        [*notes, *floor, NOTE],
     )
 
 

@@ -29,7 +29,7 @@ class Keys(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
             return cls(**given)
         except ValidationError as error:
             fault = error.errors()[0]
-            key = fault["loc"][0]
+            key = str(fault["loc"][0])
             if fault["type"] == "missing":
                 raise UsageError(f"The key {key!r} is missing.") from None
             raise UsageError(f"Bad value for {key}, {fault['input']!r}: {fault['msg']}.") from None
