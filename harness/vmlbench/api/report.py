@@ -1,40 +1,90 @@
 """`vmlbench report`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from vmlbench.errors import unknown
+from vmlbench.api.selecting import listed, runs_of_models
+from vmlbench.errors import UsageError
 from vmlbench.registry import Registry
-from vmlbench.reporting.board import Board
-from vmlbench.reporting.markdown import markdown
+from vmlbench.reporting.book import Book, suite_folder
+from vmlbench.reporting.folder import Folder, Output
+from vmlbench.reporting.site.pages import chapter_page, front_pages
+from vmlbench.reporting.site.runs import run_files
 from vmlbench.reporting.table import Table
-from vmlbench.store.files import write_bytes
-from vmlbench.store.runs import load_runs
 
 
 def report(
     results: str | Path = "results",
     out: str | Path = "reports",
     *,
-    suite: Sequence[str] = (),
-    model: Sequence[str] = (),
+    suite: str | Sequence[str] = (),
+    model: str | Sequence[str] = (),
     seeds: int | None = None,
+    tables_only: bool = False,
 ) -> list[Table]:
-    """Write each suite's tables to `out` as Markdown, and return them."""
-    registry = Registry.installed()
-    suites = registry.find_suites(suite or ["all"])
-    runs = load_runs(Path(results))
-    known = {
-        name for run in runs for m in run.manifest.models.values() for name in (m.spec, m.label)
-    }
-    for name in set(model) - known:
-        raise unknown("model", name, known)
-    arms = [arm for each in registry.suites.values() for arm in each.arms]
-    board = Board((run for run in runs if not model or run.uses_any(model)), arms, seeds)
-    tables = []
-    for each in suites:
-        if drawn := [table for draw in each.tables for table in draw(board)]:
-            page = "\n".join([f"# {each.name}\n", *map(markdown, drawn)])
-            write_bytes(Path(out) / f"{each.name}.md", page.encode())
-            tables += drawn
-    return tables
+    """Write the tables, figures, scorecard and site to `out`, and return the tables.
+
+    The arguments are the options of `vmlbench report`.
+    """
+    draft = Report(results, out, suite=suite, model=model, seeds=seeds, tables_only=tables_only)
+    draft.write()
+    return draft.tables
+
+
+class Report:
+    """A report whose tables are drawn. Its files, which take longer, are made on demand."""
+
+    def __init__(
+        self,
+        results: str | Path = "results",
+        out: str | Path = "reports",
+        *,
+        suite: str | Sequence[str] = (),
+        model: str | Sequence[str] = (),
+        seeds: int | None = None,
+        tables_only: bool = False,
+    ) -> None:
+        if seeds is not None and seeds < 1:
+            raise UsageError(f"--seeds must be at least 1, not {seeds}.")
+        self._out, self._tables_only = Path(out), tables_only
+        self._registry = registry = Registry.installed(Path(results))
+        chosen = registry.find_suites(listed(suite) or ["all"])
+        suites = list(registry.suites.values())
+        self._spared = {suite_folder(each.name) for each in suites if each not in chosen}
+        self._book = book = Book(runs_of_models(Path(results), listed(model)), suites, seeds)
+        if suite and not any(map(book.has_runs, chosen)):
+            name = chosen[0].name
+            raise UsageError(f"{results} holds no complete run of {name}. Run: vmlbench run {name}")
+        self._suites = [book.chapter(each) for each in chosen if book.has_runs(each)]
+        self._overviews = list(book.overviews())
+        self._left_out = list(book.left_out())
+        shown = self._suites if suite else self._suites + self._overviews
+        self.tables = [table for chapter in shown for table in chapter.tables] + self._left_out
+
+    def write(self) -> None:
+        Folder(self._out, self._in_scope).write(self._files())
+
+    def stale(self) -> list[str]:
+        """List the files that `write` would add, replace or remove."""
+        return Folder(self._out, self._in_scope).stale(self._files())
+
+    def _in_scope(self, path: str) -> bool:
+        is_table = path.endswith((".csv", ".tex", "/tables.md"))
+        return path.rpartition("/")[0] not in self._spared and (is_table or not self._tables_only)
+
+    def _files(self) -> Iterator[Output]:
+        chapters = self._suites + self._overviews
+        for chapter in chapters:
+            yield from chapter.table_files()
+        if self._tables_only:
+            return
+        for chapter in chapters:
+            yield from chapter.figure_files()
+            yield chapter_page(chapter)
+        pages = {chapter.folder for chapter in chapters}
+        pages |= {name for name in self._spared if (self._out / name / "index.html").exists()}
+        folders = {suite: suite_folder(suite.name) for suite in self._book.suites}
+        linked = {suite: name if name in pages else None for suite, name in folders.items()}
+        yield from front_pages(linked, self._overviews, self._left_out)
+        metrics = {name: task.metric for name, task in self._registry.tasks.items()}
+        yield from run_files(self._book.runs, metrics, self._registry.methods)

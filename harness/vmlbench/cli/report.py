@@ -1,7 +1,9 @@
 from pathlib import Path
 
-import vmlbench
 from vmlbench.reporting.terminal import open_console, print_tables
+from vmlbench.reporting.text import counted, printable
+
+NAMED_FILES = 10
 
 
 def command(
@@ -11,8 +13,10 @@ def command(
     suite: tuple[str, ...] = (),
     model: tuple[str, ...] = (),
     seeds: int | None = None,
-) -> None:
-    """Draw the tables from stored results.
+    tables_only: bool = False,
+    check: bool = False,
+) -> int:
+    """Draw the tables, figures, scorecard and site from stored results.
 
     Parameters
     ----------
@@ -26,6 +30,25 @@ def command(
         Report only this model.
     seeds
         The number of seeds in a cell, in place of the suite's.
+    tables_only
+        Leave the figures and the site as they are.
+    check
+        Write nothing, and fail if the folder is not what this command would write.
     """
-    tables = vmlbench.report(results, out, suite=suite, model=model, seeds=seeds)
-    print_tables(tables, open_console())
+    from vmlbench.api.report import Report
+
+    report = Report(results, out, suite=suite, model=model, seeds=seeds, tables_only=tables_only)
+    if check:
+        stale = report.stale()
+        for path in stale[:NAMED_FILES]:
+            print(printable(f"stale: {out / path}"))
+        mend = f"{counted(len(stale), 'file')} out of date. Run the command without --check."
+        print(f"{out} has {mend}" if stale else f"{out} is up to date.")
+        return 1 if stale else 0
+    print_tables(report.tables, open_console())
+    messages = open_console(stderr=True)
+    with messages.status(f"Writing {out}"):
+        report.write()
+    done = f"The tables are in {out}." if tables_only else f"Open {out / 'index.html'}."
+    messages.print(f"\n{done}", soft_wrap=True)
+    return 0

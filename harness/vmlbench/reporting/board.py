@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 from typing import Any
 
 from vmlbench.hashing import digest
@@ -14,6 +16,7 @@ from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
 from vmlbench.task import Metric
 
+Cast = frozenset[tuple[str, str]]  # Roles, each with its model's label.
 _SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])(?![a-z\d])", re.IGNORECASE)
 
 
@@ -45,12 +48,10 @@ class _Group:
     entrant: Entrant
 
     def serves(self, entrant: Entrant) -> bool:
-        """Tell whether these runs are the entrant's, going by the roles and settings they have."""
+        """Tell whether these runs of the entrant's models also have its settings."""
         own, settings = self.entrant, self.runs[0].manifest.settings
-        return (
-            own.models.items() <= entrant.models.items()
-            and own.departures.items() <= entrant.departures.items()
-            and all(settings.get(key, value) == value for key, value in entrant.departures.items())
+        return own.departures.items() <= entrant.departures.items() and all(
+            settings.get(key, value) == value for key, value in entrant.departures.items()
         )
 
 
@@ -62,9 +63,11 @@ class Board:
     ) -> None:
         """A cell holds its arm's seeds, or the first `seeds`."""
         self._seeds = seeds
-        self._groups: defaultdict[str, list[_Group]] = defaultdict(list)
+        self._key = cache(_key)
+        self._groups: defaultdict[str, defaultdict[Cast, list[_Group]]]
+        self._groups = defaultdict(lambda: defaultdict(list))
         rivals = defaultdict(list)
-        for arm in arms:
+        for arm in sorted(arms, key=lambda arm: len(arm.variant({}))):
             rivals[arm.task.name, arm.method.name].append(arm)
         setups = defaultdict(list)
         for run in sorted(runs, key=lambda run: (run.manifest.created, run.id), reverse=True):
@@ -78,12 +81,12 @@ class Board:
 
     def _add(self, runs: list[StoredRun], arms: list[Arm], labels: dict[str, str]) -> None:
         manifest = runs[0].manifest
-        arm = min(arms, key=lambda arm: (len(_departures(runs[0], arm)), len(arm.variant({}))))
-        groups = self._groups[_key(arm)]
+        arm = min(arms, key=lambda arm: len(_departures(runs[0], arm)))
         models = {role: labels[digest(model.identity)] for role, model in manifest.models.items()}
         specs = {role: model.spec for role, model in manifest.models.items()}
+        groups = self._groups[self._key(arm)][frozenset(models.items())]
         departures = _departures(runs[0], arm)
-        if any((g.entrant.models, g.entrant.departures) == (models, departures) for g in groups):
+        if any(group.entrant.departures == departures for group in groups):
             departures["older"] = f"#{manifest.setup[:6]}"  # Other prompts, or other data.
         newest = {run.manifest.seed: run for run in reversed(runs)}
         by_seed = [newest[seed] for seed in sorted(newest)]
@@ -92,28 +95,54 @@ class Board:
     def seeds(self, arm: Arm) -> range:
         return range(self._seeds or arm.seeds)
 
+    def distinct(self, arms: Iterable[Arm]) -> list[Arm]:
+        """Leave out the arms that have the same runs as an earlier one."""
+        found: dict[str, Arm] = {}
+        for arm in arms:
+            found.setdefault(self._key(arm), arm)
+        return list(found.values())
+
     def entrants(self, arms: Sequence[Arm]) -> list[Entrant]:
         """List the fewest entrants that between them show all the runs of `arms`."""
-        found = {digest(g.entrant): g.entrant for arm in arms for g in self._groups[_key(arm)]}
+        casts = (cast for arm in arms for cast in self._groups[self._key(arm)].values())
+        found = {digest(group.entrant): group.entrant for cast in casts for group in cast}
         shown = {
             key: frozenset(filter(None, (self._group(arm, entrant) for arm in arms)))
             for key, entrant in found.items()
         }
-        needed = (key for key in shown if not any(shown[key] < other for other in shown.values()))
-        return sorted((found[key] for key in needed), key=lambda entrant: entrant.label)
+        showing = defaultdict(list)
+        for groups in shown.values():
+            for group in groups:
+                showing[group].append(groups)
+
+        def is_needed(groups: frozenset[_Group]) -> bool:
+            others = min((showing[group] for group in groups), key=len)
+            return not any(groups < other for other in others)
+
+        needed = {groups: found[key] for key, groups in sorted(shown.items()) if is_needed(groups)}
+        return sorted(needed.values(), key=lambda entrant: entrant.label)
 
     def scores(self, arm: Arm, entrant: Entrant, metric: Metric | None = None) -> Scores:
         """The entrant's runs of an arm, by the task's metric or another of theirs."""
-        group, seeds = self._group(arm, entrant), self.seeds(arm)
-        runs = tuple(run for run in (group.runs if group else ()) if run.manifest.seed in seeds)
+        seeds = self.seeds(arm)
+        runs = tuple(run for run in self.all_seeds(arm, entrant) if run.manifest.seed in seeds)
         own = {k: v for k, v in entrant.departures.items() if k in arm.settings or k == "prompts"}
         gap = Gap(arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds))
         origin = None if "older" in entrant.departures else gap  # No command makes those now.
         return Scores(metric or arm.task.metric, runs, seeds=len(seeds), origin=origin)
 
+    def all_seeds(self, arm: Arm, entrant: Entrant) -> tuple[StoredRun, ...]:
+        """The entrant's runs of an arm, also those beyond the seeds of a cell."""
+        group = self._group(arm, entrant)
+        return tuple(group.runs) if group else ()
+
     def _group(self, arm: Arm, entrant: Entrant) -> _Group | None:
-        serving = (group for group in self._groups[_key(arm)] if group.serves(entrant))
-        return max(serving, key=lambda group: len(group.entrant.departures), default=None)
+        by_cast, roles = self._groups[self._key(arm)], entrant.models.items()
+        casts = (frozenset(cast) for n in range(len(roles) + 1) for cast in combinations(roles, n))
+        serving = (g for cast in casts for g in by_cast.get(cast, ()) if g.serves(entrant))
+        return max(
+            serving, key=lambda g: (len(g.entrant.models), len(g.entrant.departures)), default=None
+        )
 
 
 def _size(name: str) -> float | None:

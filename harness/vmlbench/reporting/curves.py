@@ -1,6 +1,7 @@
 """Ready marks and panels for figures."""
 
 from collections.abc import Mapping, Sequence
+from math import fsum
 from typing import Literal
 
 from vmlbench.methods.trace import Trace
@@ -18,7 +19,7 @@ def runs_and_mean(curves: Sequence[Curve], label: str, *, stairs: bool = False) 
     lines = [Line(list(curve), list(curve.values()), label, "thin", stairs) for curve in curves]
     steps = sorted({step for curve in curves for step in curve})
     known = [[y for curve in curves if (y := curve.get(step)) is not None] for step in steps]
-    means = [sum(y / len(ys) for y in ys) if len(ys) == len(curves) else None for ys in known]
+    means = [fsum(y / len(ys) for y in ys) if len(ys) == len(curves) else None for ys in known]
     return [*lines, Line(steps, means, label, "thick", stairs)]
 
 

@@ -11,7 +11,7 @@ from vmlbench.suite import Suite
 def draw_tables(suite: Suite, board: Board) -> list[Table]:
     tables = []
     for table in (table for draw in suite.tables for table in draw(board)):
-        cells = [cell for section in table.sections for row in section.rows for cell in row]
+        cells = [cell for row in table.rows for cell in row]
         tables.append(replace(table, commands=commands(suite.name, (cell.gap for cell in cells))))
         if any(cell.published for cell in cells):
             tables.append(_against_published(table))

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+FILL = "To fill what is missing:"
+
 
 @dataclass(frozen=True)
 class Gap:

@@ -1,8 +1,10 @@
 """The scores of one arm and model over its seeds."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
+from typing import Self
 
 from vmlbench.reporting.gaps import Gap
 from vmlbench.store.runs import StoredRun
@@ -30,6 +32,9 @@ class Scores:
         if self.origin and (self.gap or any(test not in run.result.tests for run in self.runs)):
             return replace(self.origin, options=(*self.origin.options, "--curves"))
         return None
+
+    def at(self, seeds: Container[int]) -> Self:
+        return replace(self, runs=tuple(run for run in self.runs if run.manifest.seed in seeds))
 
     @property
     def by_seed(self) -> dict[int, float | None]:
@@ -69,7 +74,14 @@ class Scores:
     @property
     def mean(self) -> float | None:
         values = self.values
-        return sum(value / len(values) for value in values) if values else None
+        return math.fsum(value / len(values) for value in values) if values else None
+
+    @property
+    def median(self) -> float | None:
+        """A failed run counts as the worst, so this is None once half of the runs have failed."""
+        ordered = sorted(self.by_seed.values(), key=self.rank)
+        low, high = (ordered[(len(ordered) - n) // 2] if ordered else None for n in (1, 0))
+        return None if low is None or high is None else low / 2 + high / 2
 
     @property
     def spread(self) -> float | None:

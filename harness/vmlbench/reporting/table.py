@@ -1,11 +1,14 @@
 """The one table model that every format is rendered from."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from vmlbench.reporting.gaps import Gap
 
 DASH = "–"
+_NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,18 @@ class Table:
     notes: Sequence[str] = ()
     source: str = ""  # Of the cells' published numbers.
     commands: Sequence[str] = ()  # That fill its gaps. `Suite`'s tables get them when drawn.
+
+    @cached_property
+    def rows(self) -> list[Sequence[Cell]]:
+        return [row for section in self.sections for row in section.rows]
+
+    @cached_property
+    def prose(self) -> list[bool]:
+        """For each column, whether it holds words, which align left and may wrap."""
+        columns = ([row[n].text for row in self.rows] for n in range(len(self.columns)))
+        return [
+            not index
+            or any(len(text) > 24 for text in texts)
+            or not _NUMBER.search("\n".join(texts))
+            for index, texts in enumerate(columns)
+        ]

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
+from msgspec import structs
+
 from vmlbench.chat import Record, Usage
 from vmlbench.hashing import digest
 from vmlbench.store.journal import Entry
@@ -33,6 +35,23 @@ class Manifest(Record, frozen=True):
     templates: dict[str, str]
     created: str
     vmlbench: str
+
+
+def identify(manifest: Manifest, own_settings: Mapping[str, Any]) -> Manifest:
+    """Fill in `id` and `setup`. `own_settings` are those that are not at their defaults."""
+    task, method, seed, data = manifest.task, manifest.method, manifest.seed, manifest.data
+    setup = digest(
+        {
+            "task": task,
+            "method": method,
+            "settings": own_settings,
+            "models": {role: model.identity for role, model in manifest.models.items()},
+            "data": {name: value for name, value in data.items() if name != "train"},
+            "templates": manifest.templates,
+        }
+    )
+    run_id = f"{task}-{method}-s{seed}-{digest([setup, seed, data])[:12]}"
+    return structs.replace(manifest, id=run_id, setup=setup)
 
 
 class Spending(Record, frozen=True):

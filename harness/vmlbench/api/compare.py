@@ -1,0 +1,48 @@
+"""`vmlbench compare`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from vmlbench.api.selecting import listed, runs_of_models
+from vmlbench.errors import UsageError, unknown
+from vmlbench.registry import Registry
+from vmlbench.reporting.book import COMPARE, Book, comparison_chapter
+from vmlbench.reporting.comparison import Comparison
+from vmlbench.reporting.folder import Folder
+from vmlbench.reporting.site.pages import chapter_page
+from vmlbench.reporting.table import Table
+
+
+def compare(
+    results: str | Path = "results",
+    out: str | Path | None = None,
+    *,
+    model: str | Sequence[str] = (),
+    suite: str | Sequence[str] = (),
+    task: str | Sequence[str] = (),
+) -> list[Table]:
+    """Return the tables that set models side by side.
+
+    With `out`, also write them and their plots to the folder `compare` in it.
+    """
+    registry = Registry.installed(Path(results))
+    models, tasks = listed(model), listed(task)
+    arms = [arm for each in registry.find_suites(listed(suite) or ["all"]) for arm in each.arms]
+    known = sorted({arm.task.name for arm in arms})
+    for name in tasks:
+        if name not in known:
+            raise unknown("task", name, known)
+    book = Book(runs_of_models(Path(results), models), list(registry.suites.values()))
+    chosen = [arm for arm in arms if not tasks or arm.task.name in tasks]
+    comparison = Comparison(book.board, chosen, models)
+    if not comparison.contests:
+        raise UsageError(
+            f"{results} holds no complete run of a model on those tasks. "
+            "Run a suite with --model A --model B."
+        )
+    chapter = comparison_chapter(comparison)
+    if out is not None:
+        page = chapter_page(chapter, linked=Path(out, "runs.html").exists())
+        folder = Folder(Path(out), lambda path: path.startswith(f"{COMPARE}/"))
+        folder.write([*chapter.table_files(), *chapter.figure_files(), page])
+    return list(chapter.tables)

@@ -1,0 +1,81 @@
+"""A whole report: its chapters, and the files that they become."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vmlbench.reporting.board import Board
+from vmlbench.reporting.chapter import Chapter
+from vmlbench.reporting.comparison import Comparison
+from vmlbench.reporting.drawing import draw_tables
+from vmlbench.reporting.scorecard import scorecard
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.store.runs import StoredRun
+from vmlbench.suite import Arm, Suite
+
+COMPARE = "compare"
+
+
+def suite_folder(name: str) -> str:
+    return f"suites/{name}"
+
+
+def comparison_chapter(comparison: Comparison) -> Chapter:
+    summary = "Models side by side, on the tasks that at least two of them have run."
+    return Chapter(COMPARE, COMPARE, summary, list(comparison.tables()), comparison.figures)
+
+
+@dataclass(frozen=True)
+class Book:
+    runs: Sequence[StoredRun]
+    suites: Sequence[Suite]  # Every one that is installed.
+    seeds: int | None = None
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        return [arm for suite in self.suites for arm in suite.arms]
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.runs, self.arms, self.seeds)
+
+    def has_runs(self, suite: Suite) -> bool:
+        return bool(self.board.entrants(suite.arms))
+
+    def chapter(self, suite: Suite) -> Chapter:
+        return Chapter(
+            suite.name,
+            suite_folder(suite.name),
+            suite.summary,
+            draw_tables(suite, self.board),
+            lambda: (figure for draw in suite.figures for figure in draw(self.board)),
+        )
+
+    def overviews(self) -> Iterator[Chapter]:
+        if tables := list(scorecard(self.suites, self.board)):
+            summary = "What the sources claim, and whether these runs bear it out."
+            yield Chapter("scorecard", "scorecard", summary, tables)
+        if (comparison := Comparison(self.board, self.arms)).has_rivals:
+            yield comparison_chapter(comparison)
+
+    def left_out(self) -> Iterator[Table]:
+        """A table of the runs that no suite's table counts, if there are any."""
+        cells = [(arm, entrant) for arm in self.arms for entrant in self.board.entrants([arm])]
+        counted = {run for cell in cells for run in self.board.scores(*cell).runs}
+        placed = {run for cell in cells for run in self.board.all_seeds(*cell)}
+
+        def reason(run: StoredRun) -> str:
+            if not run.complete:
+                return f"{run.result.status.capitalize()}. {run.result.reason}"
+            if run in placed:
+                return "Beyond the seeds of their suite. To count them, add --seeds N."
+            return f"No installed suite runs {run.manifest.method} on {run.manifest.task}."
+
+        reasons = defaultdict(list)
+        for run in self.runs:
+            if run not in counted:
+                reasons[reason(run)].append(run.id)
+        rows = [[Cell(why), Cell(str(len(ids)), runs=tuple(ids))] for why, ids in reasons.items()]
+        if rows:
+            yield Table("Runs left out of the tables", ["Why", "Runs"], [Section(rows)])

@@ -1,0 +1,111 @@
+"""A part of a report with a folder of its own: a suite, the scorecard or the comparison."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vmlbench.hashing import digest
+from vmlbench.reporting.figure import Figure
+from vmlbench.reporting.folder import Output
+from vmlbench.reporting.formats.latex import latex
+from vmlbench.reporting.formats.markdown import escape, footer, markdown
+from vmlbench.reporting.formats.spreadsheet import spreadsheet
+from vmlbench.reporting.gaps import commands
+from vmlbench.reporting.table import Table
+
+T = TypeVar("T", Table, Figure)
+FIGURE_FORMATS = ("svg", "pdf")
+
+
+@dataclass(frozen=True)
+class Chapter:
+    name: str
+    folder: str
+    summary: str
+    tables: Sequence[Table]
+    draw_figures: Callable[[], Iterable[Figure]] = tuple
+
+    @cached_property
+    def named_tables(self) -> dict[str, Table]:
+        return _named(self.tables)
+
+    @cached_property
+    def named_figures(self) -> dict[str, Figure]:
+        """Each with its panels that have marks. A figure with none is kept for its gaps."""
+        figures = (
+            replace(figure, panels=[panel for panel in figure.panels if panel.marks])
+            for figure in self.draw_figures()
+        )
+        return _named([figure for figure in figures if figure.panels or any(figure.gaps)])
+
+    def commands(self, figure: Figure) -> list[str]:
+        return commands(self.name, figure.gaps)
+
+    def table_files(self) -> Iterator[Output]:
+        if self.tables:
+            yield self._page("tables", map(markdown, self.tables))
+        for name, table in self.named_tables.items():
+            yield Output.text(f"{self.folder}/{name}.csv", spreadsheet(table))
+            yield Output.text(f"{self.folder}/{name}.tex", latex(table))
+
+    def figure_files(self) -> Iterator[Output]:
+        entries = []
+        for name, figure in self.named_figures.items():
+            entry = f"## {escape(figure.title)}\n"
+            if figure.panels:
+                entry += f"\n![{escape(figure.title)}]({name}.svg)\n"
+                yield from _plots(f"{self.folder}/{name}", figure)
+            entries.append(entry + footer(figure.notes, self.commands(figure)))
+        if entries:
+            yield self._page("figures", entries)
+
+    def _page(self, name: str, entries: Iterable[str]) -> Output:
+        head = f"# {escape(self.name)}\n{footer([self.summary])}"
+        return Output.text(f"{self.folder}/{name}.md", "\n".join([head, *entries]))
+
+
+def _plots(stem: str, figure: Figure) -> Iterator[Output]:
+    @cache
+    def files() -> dict[str, bytes]:
+        from vmlbench.reporting.plotting import plot
+
+        return plot(figure)
+
+    content = _rounded(asdict(replace(figure, notes=(), gaps=())))
+    recipe = digest([content, _plotting_code()])
+    for suffix in FIGURE_FORMATS:
+        yield Output(f"{stem}.{suffix}", recipe, partial(lambda suffix: files()[suffix], suffix))
+
+
+@cache
+def _plotting_code() -> str:
+    return digest(Path(__file__).with_name("plotting.py").read_text(encoding="utf-8"))
+
+
+def _rounded(value: Any) -> Any:
+    """Drop the last bits of every number, which differ between machines."""
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, float) and math.isfinite(value):
+        mantissa, exponent = math.frexp(round(float(value), 12))
+        return round(mantissa * 2**20) * 2.0 ** (exponent - 20)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(map(_rounded, value))
+    return value
+
+
+def _named(items: Sequence[T]) -> dict[str, T]:
+    """Make a file name from each title. A long one, or one that is taken, ends in a digest."""
+    named: dict[str, T] = {}
+    for item in items:
+        name = "-".join(re.findall(r"[a-z0-9]+", item.title.lower()))
+        salt = item.title
+        while not 0 < len(name) <= 100 or name in named:
+            salt = digest(salt)
+            name = f"{name[:93].rstrip('-')}-{salt[:6]}".lstrip("-")
+        named[name] = item
+    return named

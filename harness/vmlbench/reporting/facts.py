@@ -1,0 +1,30 @@
+"""One run in words, for `show` and the site."""
+
+from collections.abc import Iterable, Mapping
+
+from vmlbench.method import Method
+from vmlbench.reporting.text import counted
+from vmlbench.store.runs import StoredRun
+
+Methods = Mapping[str, type[Method]]
+
+
+def facts(run: StoredRun) -> dict[str, str]:
+    found = {"model": run.model, "variant": run.variant, "status": run.result.status}
+    found["reason"] = run.result.reason
+    for name, value in run.result.metrics.items():
+        found[name] = "no finite value" if value is None else f"{value:.6g}"
+    for role, spent in run.result.spending.items():
+        cost = f", ${spent.cost:.4f}" if spent.cost else ""
+        tokens = spent.usage.input + spent.usage.output
+        found[role] = f"{counted(spent.calls, 'call')}, {tokens:,} tokens{cost}"
+        found[f"{role}'s failed replies"] = ", ".join(f"{n} {k}" for k, n in spent.failures.items())
+        found[f"{role}'s settings left out"] = ", ".join(spent.left_out)
+    return {name: fact for name, fact in found.items() if fact}
+
+
+def story(run: StoredRun, methods: Methods) -> Iterable[str]:
+    """The course of a complete run, as its method tells it."""
+    if kind := methods.get(run.manifest.method):
+        return kind.with_settings(run.manifest.settings).narrate(run.details())
+    return [f"The method {run.manifest.method} is not installed."]

@@ -1,0 +1,170 @@
+"""The sources' claims, judged for each model. docs/reports.md states the rule."""
+
+import math
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise, product
+from typing import Literal, TypeVar
+
+from vmlbench.reporting.board import Board, Entrant
+from vmlbench.reporting.cells import arrow
+from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
+from vmlbench.reporting.gaps import run_options
+from vmlbench.reporting.paired import ALPHA, COLUMNS, RULE, Paired, holm
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.store.records import models_label, settings_label
+from vmlbench.suite import Suite
+
+Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
+ContrastT = TypeVar("ContrastT", Beats, LargerIsBetter)
+ACROSS_MODELS = "model against model"
+NOTE = (
+    "A claim is supported if one of its tasks supports it and none contradicts it, and "
+    "contradicted in the opposite case. Inconclusive means that these runs can't tell."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    label: str
+    paired: Paired
+    verdict: Verdict
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    claim: Claim
+    findings: Sequence[Finding]
+    departures: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {finding.verdict for finding in self.findings} - {"not run"}
+        if len(clear := verdicts - {"inconclusive"}) == 1:
+            return clear.pop()
+        return "inconclusive" if verdicts else "not run"
+
+    @property
+    def title(self) -> str:
+        return self.claim.text + (f" [{self.departures}]" if self.departures else "")
+
+
+def judge(claim: Claim, contrasts: Sequence[tuple[str, Paired]]) -> list[Finding]:
+    tests = [None if paired.obstacle else _test(claim, paired) for _, paired in contrasts]
+    corrected = holm([test and test[1] for test in tests])
+    findings = []
+    for (label, paired), test, p in zip(contrasts, tests, corrected, strict=True):
+        verdict: Verdict = "inconclusive" if paired.pairs else "not run"
+        if test and p is not None and p < ALPHA:
+            verdict = test[0]
+        findings.append(Finding(label, paired, verdict, p))
+    return findings
+
+
+def _test(claim: Claim, paired: Paired) -> tuple[Verdict, float]:
+    """Return the verdict that the mean points to, and its p-value."""
+    if claim.margin is None:
+        return "supported" if paired.gain > 0 else "contradicted", paired.p()
+    margin = math.log(claim.margin) if paired.metric.heavy_tailed else claim.margin
+    nearest_edge = math.copysign(margin, paired.gain)
+    return "supported" if abs(paired.gain) < margin else "contradicted", paired.p(nearest_edge)
+
+
+def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
+    """For each model, a table of verdicts and one of the evidence for them."""
+    claims = [(suite.name, claim) for suite in suites for claim in suite.claims]
+    models = {
+        models_label(entrant.models): entrant
+        for entrant in board.entrants([arm for suite in suites for arm in suite.arms])
+        if entrant.models
+    }
+    judged: defaultdict[str, list[Judgement]] = defaultdict(list)
+    lacking: defaultdict[str, list[str]] = defaultdict(list)
+    for suite, claim in claims:
+        by_model = _by_model(claim, board)
+        for model in models if _of_kind(claim, Beats) else ():
+            own = by_model.get(model) or [Judgement(claim, [])]
+            judged[model] += own
+            if any(not j.findings or any(not f.paired.pairs for f in j.findings) for j in own):
+                lacking[model].append(suite)
+        if models and (contrasts := _of_kind(claim, LargerIsBetter)):
+            pairs = [pair for contrast in contrasts for pair in _by_size(contrast, board)]
+            judged[ACROSS_MODELS].append(Judgement(claim, judge(claim, pairs)))
+            lacking[ACROSS_MODELS] += [suite] * (not pairs)
+    for model in sorted(judged, key=lambda model: (model == ACROSS_MODELS, model)):
+        options: tuple[str, ...] = ("--model", "SMALLER", "--model", "LARGER")
+        if model in models:
+            options = run_options(models[model].specs, {}, None)
+        names = dict.fromkeys(lacking[model])
+        commands = [shlex.join(["vmlbench", "run", *names, *options])] if names else []
+        yield _verdicts(model, judged[model], commands)
+        if sections := [_evidence(each) for each in judged[model] if each.verdict != "not run"]:
+            yield Table(f"Evidence: {model}", ["Task", *COLUMNS, "Verdict"], sections, [RULE])
+
+
+def _of_kind(claim: Claim, kind: type[ContrastT]) -> list[ContrastT]:
+    return [contrast for contrast in claim.contrasts if isinstance(contrast, kind)]
+
+
+def _by_model(claim: Claim, board: Board) -> dict[str, list[Judgement]]:
+    contrasts = _of_kind(claim, Beats)
+    judgements = defaultdict(list)
+    for entrant in board.entrants([arm for c in contrasts for arm in (c.better, c.worse)]):
+        pairs = [(c.label or c.better.task.name, _pair(c, entrant, board)) for c in contrasts]
+        judgement = Judgement(claim, judge(claim, pairs), settings_label(entrant.departures))
+        judgements[models_label(entrant.models)].append(judgement)
+    return judgements
+
+
+def _pair(contrast: Beats, entrant: Entrant, board: Board) -> Paired:
+    return Paired.of(
+        board.scores(contrast.better, entrant, contrast.metric),
+        board.scores(contrast.worse, entrant, contrast.worse_metric or contrast.metric),
+    )
+
+
+def _by_size(contrast: LargerIsBetter, board: Board) -> Iterator[tuple[str, Paired]]:
+    """Set each model against the next smaller one that has the same settings."""
+    arm, name = contrast.arm, contrast.label or contrast.arm.task.name
+    by_settings = defaultdict(list)
+    for entrant in board.entrants([arm]):
+        if entrant.size:
+            by_settings[settings_label(entrant.departures)].append(entrant)
+    for _, entrants in sorted(by_settings.items()):
+        entrants.sort(key=lambda entrant: entrant.size or 0)
+        classes = [list(alike) for _, alike in groupby(entrants, lambda entrant: entrant.size)]
+        for smaller, larger in (pair for step in pairwise(classes) for pair in product(*step)):
+            sides = (board.scores(arm, side, contrast.metric) for side in (larger, smaller))
+            yield f"{name}: {larger.label} against {smaller.label}", Paired.of(*sides)
+
+
+def _verdicts(model: str, judgements: Sequence[Judgement], commands: list[str]) -> Table:
+    rows = []
+    for judgement in judgements:
+        tally = Counter(finding.verdict for finding in judgement.findings)
+        tasks = ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())[::-1])
+        runs = tuple(dict.fromkeys(run for f in judgement.findings for run in f.paired.runs))
+        verdict = Cell(judgement.verdict, runs=runs)
+        rows.append(
+            [Cell(judgement.title, judgement.claim.source), verdict, Cell(tasks * bool(runs))]
+        )
+    notes = [NOTE]
+    if model == ACROSS_MODELS:
+        notes.append("A model's size is read from its name or display name, as in 70B.")
+    columns = ["Claim", "Verdict", "Tasks"]
+    return Table(f"Scorecard: {model}", columns, [Section(rows)], notes, commands=commands)
+
+
+def _evidence(judgement: Judgement) -> Section:
+    rows = []
+    for finding in judgement.findings:
+        paired = finding.paired
+        margin = judgement.claim.margin
+        within = "" if margin is None else f", margin {'×' * paired.metric.heavy_tailed}{margin:g}"
+        name = Cell(finding.label, f"{paired.metric.title} {arrow(paired.metric)}{within}")
+        verdict = Cell(finding.verdict, paired.obstacle if paired.pairs else "")
+        rows.append([name, *paired.cells(finding.p), verdict])
+    return Section(rows, judgement.title)

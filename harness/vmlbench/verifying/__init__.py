@@ -1,0 +1,1 @@
+"""Checking stored runs against their checksums, and against a replay of their journals."""
