@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ValidationError
@@ -22,6 +22,9 @@ class Calls:
     output_tokens: int
     needs: frozenset[Capability] = frozenset({"text"})
     images: int = 0  # The most in one call.
+
+    def needing(self, capability: Capability) -> Self:
+        return replace(self, needs=self.needs | {capability})
 
 
 @dataclass(frozen=True)
@@ -74,4 +77,4 @@ class Method(BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False):
         """Return the settings in which this method departs from `other`."""
         theirs = other.model_dump(mode="json")
         mine = self.model_dump(mode="json")
-        return {key: value for key, value in mine.items() if value != theirs[key]}
+        return {key: value for key, value in mine.items() if value != theirs.get(key)}

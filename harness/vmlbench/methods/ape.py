@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from random import Random
 from statistics import fmean
 from typing import Literal, Self
@@ -49,7 +48,7 @@ class APE(LearnerMethod, frozen=True):
         scoring = self.learner_calls(scorings, data.train[:1])
         if self.ranking == "likelihood":
             scoring = estimate_calls("learner", scorings, data.train[:1], tokens, 1)
-            scoring = replace(scoring, needs=scoring.needs | {"prompt_logprobs"})
+            scoring = scoring.needing("prompt_logprobs")
         return [
             estimate_calls("optimizer", len(batches), batches[0], 0, tokens),
             scoring,

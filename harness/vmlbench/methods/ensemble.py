@@ -51,9 +51,8 @@ class Ensemble(VML, frozen=True):
         others = (self.members - 1) * len(self.reduced(data).test)
         calls.append(self.learner_calls(others, data.test[:1]))
         if self.weights == "probability":
-            update = calls[1]
-            needs = update.needs | {"prompt_logprobs"}
-            calls.append(replace(update, count=self.members, output_tokens=1, needs=needs))
+            scoring = replace(calls[1], count=self.members, output_tokens=1)  # Of the update.
+            calls.append(scoring.needing("prompt_logprobs"))
         return calls
 
     async def run(self, context: Context[Dataset]) -> Outcome:

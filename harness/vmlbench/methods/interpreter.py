@@ -55,7 +55,7 @@ class Interpreter:
             entry = await ask_until_read(self.context, "learner", here, request, read, correct)
             if not (entry.reply and isinstance(entry.value, dict)):
                 break
-            ids = [call.id for call in entry.reply.tool_calls] or [None]
+            ids = [call.id for call in entry.reply.tool_calls] or [""]
             results = await gather(
                 self._result(f"{here}/code{n}/0", code, call_id, last=turn + 1 == CODE_TURNS)
                 for n, (code, call_id) in enumerate(zip(entry.value["code"], ids, strict=True))
@@ -76,9 +76,7 @@ class Interpreter:
             return {"code": [code]}
         return self.read_answer(reply)
 
-    async def _result(
-        self, place: str, code: str | None, call_id: str | None, last: bool
-    ) -> Message:
+    async def _result(self, place: str, code: str | None, call_id: str, last: bool) -> Message:
         import asyncio
 
         context, result = self.context, None
@@ -86,4 +84,4 @@ class Interpreter:
             run = partial(asyncio.to_thread, run_python, code, context.seed_at(place))
             result = await context.record(place, code, run)
         parts = context.render("code_result", result=result, last=last)
-        return user(*parts) if call_id is None else Message("tool", parts, tool_call_id=call_id)
+        return Message("tool", parts, tool_call_id=call_id) if call_id else user(*parts)

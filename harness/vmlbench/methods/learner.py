@@ -86,13 +86,10 @@ class LearnerMethod(SupervisedMethod, frozen=True):
         calls = estimate_calls("learner", predictions, examples, DESCRIPTION_TOKENS, ANSWER_TOKENS)
         if not self.interpreter:
             return calls
-        needs = calls.needs | {"tools"} if self.tool_protocol == "native" else calls.needs
-        return replace(
-            calls,
-            count=2 * predictions,
-            input_tokens=calls.input_tokens + PROMPT_TOKENS,
-            needs=needs,
+        calls = replace(
+            calls, count=2 * predictions, input_tokens=calls.input_tokens + PROMPT_TOKENS
         )
+        return calls.needing("tools") if self.tool_protocol == "native" else calls
 
 
 @dataclass(frozen=True)
