@@ -257,7 +257,9 @@ def complete_reply(body, reply):
     reply.setdefault("finish", "tool_calls" if calls else "stop")
     reply.setdefault("model", body["model"])
     prompt = sum(len(text_of(message)) for message in body["messages"])
-    reply.setdefault("usage", (prompt // 4 + 1, max(1, len(text) // 4)))
+    lists = [turn["content"] for turn in body["messages"] if isinstance(turn["content"], list)]
+    images = sum("image_url" in part for parts in lists for part in parts)
+    reply.setdefault("usage", (prompt // 4 + 1 + 85 * images, max(1, len(text) // 4)))
     return reply | {"text": text}
 
 

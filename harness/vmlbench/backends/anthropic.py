@@ -36,6 +36,9 @@ class AnthropicBackend(RemoteBackend):
         self.reasons = bool(_THINKS.match(model.name)) or "thinking" in model.options
         self.refused = {"seed", "temperature", "prefill"} if self.reasons else {"seed"}
 
+    def key_header(self, key: str) -> tuple[str, str]:
+        return "X-Api-Key", key
+
     def connect(self, sdk: Any, **common: Any) -> Any:
         return sdk.AsyncAnthropic(base_url=self.root, **common)
 

@@ -26,6 +26,7 @@ class Profile:
     in_process: bool = False  # It is free and batches for itself, so no limiter holds it back.
     reasons: bool = False  # It is known to spend hidden tokens before it answers.
     endpoint: str = ""  # Models with the same endpoint share one limiter.
+    batches: bool = False  # More calls at a time make each slower, but the whole faster.
     bills_cache: bool = False  # A prompt prefix costs less once a call has written it to a cache.
 
 

@@ -45,13 +45,14 @@ class ContextError(ServiceError):
 def too_long(evidence: str) -> ContextError:
     return ContextError(
         f"The prompt and reply don't fit the model's context ({evidence}). Use a longer "
-        "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len)."
+        "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len), or "
+        "shorter prompts (--set batch_size=N; for a table also train_size=N or ignore=COLUMN)."
     )
 
 
 def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) -> ServiceError:
     """Return the error, with its remedy, that an answer of the service stands for."""
-    said = f"HTTP {status}: {_summary(model.redact(body))}"
+    said = f"HTTP {status}: {summary(model.redact(body))}"
     if status == 402 or (status in (400, 403, 429) and _BILLING.search(body)):
         return ModelUnavailableError(
             f"The balance or spending limit is used up ({said}). Raise it, then run again."
@@ -82,7 +83,7 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
     return rejected
 
 
-def _summary(body: str) -> str:
+def summary(body: str) -> str:
     """Return the message in an error's body as one short, printable line."""
     found: object = body
     with suppress(msgspec.DecodeError):

@@ -1,7 +1,6 @@
 """The one path of every call: limits, retries, redaction and cost."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
@@ -19,8 +18,8 @@ from vmlbench.backends.base import (
 )
 from vmlbench.backends.budget import Bill, Budget
 from vmlbench.backends.caching import Warmer, cached_prefix
-from vmlbench.backends.limiter import Limiter, Pacer, limiter_for
-from vmlbench.backends.patience import LONGEST_WAIT, Patience
+from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now
+from vmlbench.backends.patience import Patience
 from vmlbench.backends.prices import FREE, Price
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
@@ -52,7 +51,9 @@ class Gateway:
 
     @cached_property
     def _limiter(self) -> Limiter:
-        return limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
+        limiter = limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
+        limiter.batches |= self.profile.batches
+        return limiter
 
     async def complete(self, request: Request) -> Reply:
         """Return the reply with its cost, or raise a `ServiceError` that names the model."""
@@ -85,10 +86,10 @@ class Gateway:
         patience = Patience(self.model)
         answers = self._answers
         while True:
-            start = time.monotonic()
+            start = now()
             try:
                 async with self._turn(request) as bill:
-                    start = time.monotonic()
+                    start = now()
                     cap = self.backend.most_output(request)
                     reply = await self._attempt(request, min(patience.seconds, self.model.timeout))
                     bill.charge(reply.cost)
@@ -96,7 +97,7 @@ class Gateway:
             except AdjustedError:
                 continue
             except TransientError as error:
-                took = time.monotonic() - start
+                took = now() - start
                 wait = patience.wait_after(error, took, others_answered=self._answers > answers)
                 answers = self._answers
                 absent = isinstance(error, UnreachableError) and not self._answers
@@ -122,8 +123,10 @@ class Gateway:
                 yield bill
                 self._limiter.answered(ticket)
             except TransientError as error:
+                if (pause := error.retry_after or 0) > self.model.deadline:
+                    raise self.stop(f"{error}. It asks to wait {pause:.0f} s.") from None
                 if error.busy:
-                    self._limiter.refused(min(error.retry_after or 0, LONGEST_WAIT))
+                    self._limiter.refused(pause)
                 if isinstance(error, AnswerLostError):
                     bill.charge(None)
                 raise
@@ -159,7 +162,7 @@ class Gateway:
         except TimeoutError:
             raise AnswerLostError(f"No reply within {timeout:.3g} s.") from None
         except ModelUnavailableError as error:
-            raise self._stop(str(error)) from None
+            raise self.stop(str(error)) from None
         self._answers += 1
         self._abandoned = 0
         # A service that reports no tokens has an unknown cost, not none.
@@ -178,16 +181,13 @@ class Gateway:
     def _give_up(self, error: TransientError, attempts: int) -> ServiceError:
         cause = str(error).rstrip(".")
         if isinstance(error, UnreachableError):
-            return self._stop(f"{cause}. Check the URL, and that the server is running.")
-        if error.retry_after and error.retry_after > LONGEST_WAIT:
-            return self._stop(
-                f"{cause}. It asks to wait {error.retry_after:.0f} s. Run again then."
-            )
+            return self.stop(f"{cause}. Check the URL, and that the server is running.")
         self._abandoned += attempts > 3
         message = f"Gave up after attempt {attempts} ({cause}). Run again to resume."
-        return self._stop(message) if self._abandoned >= 3 else ServiceError(message)
+        return self.stop(message) if self._abandoned >= 3 else ServiceError(message)
 
-    def _stop(self, reason: str) -> ModelUnavailableError:
+    def stop(self, reason: str) -> ModelUnavailableError:
+        """Start no more attempts. Those in flight are paid for, so they go on."""
         self.stop_reason = self.stop_reason or self.model.redact(reason)
         self._stopped.set()
         return ModelUnavailableError(self.stop_reason)

@@ -4,7 +4,6 @@ import asyncio
 import heapq
 import itertools
 import math
-import time
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable
@@ -12,6 +11,10 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from vmlbench.backends.descriptors import socket_allowance
+
+
+def now() -> float:
+    return asyncio.get_running_loop().time()
 
 
 class Ticket(NamedTuple):
@@ -31,8 +34,10 @@ class Limiter:
 
     def __init__(self, ceiling: int) -> None:
         self.ceiling = ceiling
+        self.batches = False  # Then slow answers are no sign of a queue.
         self._accepted = float(ceiling)  # How many calls the endpoint takes without refusing one.
         self._streak = 0
+        self._refused_share = 0.0  # Of the last few dozen calls.
         self._peak = 0
         self._paused_until = 0.0
         self._slots = 1.0  # How many it is known to work on at a time.
@@ -46,7 +51,7 @@ class Limiter:
     @property
     def limit(self) -> int:
         # The margin keeps the server busy, and lets it show that it has more slots.
-        useful = 1.25 * self._slots + 3 if self._queues else math.inf
+        useful = 1.25 * self._slots + 3 if self._queues and not self.batches else math.inf
         return int(min(self.ceiling, self._accepted, useful))
 
     async def acquire(self, priority: int, kind: Hashable = None) -> Ticket:
@@ -67,6 +72,7 @@ class Limiter:
     def answered(self, ticket: Ticket) -> None:
         """Grow at once where the call proves that more is taken, else ever faster."""
         self._streak += 1
+        self._refused_share *= 1 - 1 / 64
         proven = ticket.level > self._accepted
         growth = 1 if proven else min(1, self._streak / (200 * self._accepted))
         self._accepted = min(self.ceiling, self._accepted + growth)
@@ -75,7 +81,7 @@ class Limiter:
     def _count_slots(self, ticket: Ticket) -> None:
         """A first-come server with n slots lets a call overtake at most n - 1 others, and answers
         at most n calls in the time that the fastest takes."""
-        took = max(1e-6, time.monotonic() - ticket.start)
+        took = max(1e-6, now() - ticket.start)
         fastest = self._fastest[ticket.kind] = min(took, self._fastest.get(ticket.kind, took))
         self._done[ticket.kind] += 1
         overtaken = bisect_left(self._in_flight, ticket.number)
@@ -84,10 +90,15 @@ class Limiter:
         self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
 
     def refused(self, pause: float) -> None:
-        """Shrink by the one call that was too many, and start none for `pause` seconds."""
+        """Shrink by the one call that was too many, and start none for `pause` seconds.
+
+        A stray refusal doesn't take it below what the endpoint has been seen to do.
+        """
         self._streak = 0
-        self._accepted = max(1, min(self._accepted, self._peak) - 1)
-        until = time.monotonic() + pause
+        self._refused_share += (1 - self._refused_share) / 64
+        least = min(self._accepted, self._slots) if self._refused_share < 0.3 else 1
+        self._accepted = max(least, min(self._accepted, self._peak) - 1)
+        until = now() + pause
         if pause and until > self._paused_until:
             self._paused_until = until
             asyncio.get_running_loop().call_later(pause, self._resume, until)
@@ -104,7 +115,7 @@ class Limiter:
                 self._in_flight.append(number := next(self._numbers))
                 level = len(self._in_flight)
                 self._peak = max(self._peak, level)
-                turn.set_result(Ticket(number, level, kind, time.monotonic(), self._done[kind]))
+                turn.set_result(Ticket(number, level, kind, now(), self._done[kind]))
 
 
 _limiters: WeakValueDictionary[tuple[object, str], Limiter] = WeakValueDictionary()
@@ -127,7 +138,7 @@ class Pacer:
 
     def book(self, amount: float) -> float:
         """Return how many seconds to wait before spending `amount`."""
-        now = time.monotonic()
-        start = max(now, self._next)
+        moment = now()
+        start = max(moment, self._next)
         self._next = start + amount * self._interval
-        return start - now
+        return start - moment

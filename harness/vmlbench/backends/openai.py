@@ -57,6 +57,9 @@ class OpenAIBackend(RemoteBackend):
         if self.service == "deepseek":
             self.refused.add("seed")
 
+    def key_header(self, key: str) -> tuple[str, str]:
+        return "Authorization", f"Bearer {key}"
+
     def connect(self, sdk: Any, **common: Any) -> Any:
         return sdk.AsyncOpenAI(base_url=self.url, **common)
 

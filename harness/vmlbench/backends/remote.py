@@ -1,5 +1,6 @@
 """What every model behind an SDK has in common."""
 
+import json
 import os
 import re
 from abc import abstractmethod
@@ -21,7 +22,7 @@ from vmlbench.backends.base import (
     UnreachableError,
     used_capabilities,
 )
-from vmlbench.backends.failures import RejectedError, interpret
+from vmlbench.backends.failures import RejectedError, interpret, summary
 from vmlbench.backends.model import Model, public_url
 from vmlbench.chat import Capability, Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, UsageError
@@ -169,6 +170,10 @@ class RemoteBackend(Backend):
         return self.url.removesuffix("/v1")
 
     @abstractmethod
+    def key_header(self, key: str) -> tuple[str, str]:
+        """Return the name and value of the header that carries a key."""
+
+    @abstractmethod
     def connect(self, sdk: Any, **common: Any) -> Any:
         """Return the SDK's client."""
 
@@ -191,6 +196,9 @@ class RemoteBackend(Backend):
             names = [line.partition(":")[0].strip() for line in ambient.split("\n") if ":" in line]
             names += ["OpenAI-Organization", "OpenAI-Project"]
             headers = dict.fromkeys(names, self._sdk.omit)
+            name, value = self.key_header(model.key or "none")
+            headers = {each: omit for each, omit in headers.items() if each.lower() != name.lower()}
+            headers[name] = value
         if model.basic_auth:
             headers["Authorization"] = f"Basic {model.basic_auth}"
         # The gateway bounds connections and time. A redirect could take the key elsewhere.
@@ -199,7 +207,7 @@ class RemoteBackend(Backend):
             self._sdk,
             api_key=model.key or "none",
             max_retries=0,
-            timeout=httpx2.Timeout(None),
+            timeout=httpx2.Timeout(None, connect=30),
             default_headers=headers,
             default_query=model.query,
             http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
@@ -207,9 +215,9 @@ class RemoteBackend(Backend):
 
     async def call(self, path: str, body: Json | None, read: Callable[[bytes], T]) -> T:
         """Post `body`, or get `path` if there is none, and return what `read` makes of it."""
-        sdk, client = self._sdk, self._client
         from aiohttp import ClientError  # The SDKs let it through if an answer is not HTTP.
 
+        sdk, client = self._sdk, self._client
         try:
             if body is None:
                 raw = await client.get(path, cast_to=bytes)
@@ -220,13 +228,15 @@ class RemoteBackend(Backend):
             answer = error.response
             raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None
         except (sdk.APIConnectionError, ClientError) as error:
-            cause = error.__cause__ or error
-            if type(cause).__name__ == "ConnectError":
-                raise UnreachableError(f"Can't connect: {cause}.") from None
-            raise AnswerLostError(f"The connection broke: {cause}.") from None
+            raise _broken(error, self.model) from None
         try:
             return read(raw)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except ValueError:
+            pass
+        try:  # A reply cut inside a character holds half of it, which is no fault of the service.
+            loose = json.loads(raw.decode(errors="replace"))
+            return read(json.dumps(loose, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError):
             raise self._malformed(raw) from None
 
     def _malformed(self, raw: bytes) -> ServiceError:
@@ -248,3 +258,13 @@ def _merge(body: Json, extra: Json) -> Json:
         nested = isinstance(value, dict) and isinstance(body.get(name), dict)
         body[name] = body[name] | value if nested else value
     return body
+
+
+def _broken(error: BaseException, model: Model) -> ServiceError:
+    from aiohttp import ClientConnectorError, ClientError, ConnectionTimeoutError
+
+    while error.__cause__ and not isinstance(error, ClientError):
+        error = error.__cause__
+    if isinstance(error, ClientConnectorError | ConnectionTimeoutError):
+        return UnreachableError(f"Can't connect: {summary(model.redact(str(error)))}.")
+    return AnswerLostError(f"The connection broke: {summary(model.redact(str(error)))}.")

@@ -86,7 +86,11 @@ def _read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Mode
         raise UsageError(f"The models file {path} is not valid TOML: {problem}.") from None
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return {model.spec: model for model in models}
+    described = {model.spec: model for model in models}
+    for model in models:
+        if described[model.spec] is not model:
+            raise UsageError(f"{path} describes {model.spec} twice.")
+    return described
 
 
 def _describe(title: str, table: object, kinds: Mapping[str, BackendKind]) -> Model:
