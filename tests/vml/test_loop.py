@@ -39,7 +39,7 @@ def test_the_learner_is_greedy_and_gets_its_input_last(run, server):
 
 
 def test_classification_trains_for_five_epochs(run):
-    assert run("llms", task="circles", seeds=1).calls == 50 * 11 + 20
+    assert run("llms", task="circles", method="vml", seeds=1).calls == 50 * 11 + 20
 
 
 def test_icl_holds_the_whole_training_set(run, server):

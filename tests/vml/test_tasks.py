@@ -1,10 +1,14 @@
+import re
 from collections import Counter
 from statistics import stdev
 
+import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 from vmlbench.learning.answers import Label, Number, Probabilities, likeliest
-from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
+from vmlbench_suites.vml.tasks.gsm import GSM
+from vmlbench_suites.vml.tasks.plane import BLOBS, BLOBS_IN, CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL, SINE
 from vmlbench_suites.vml.tasks.text import DIGITS, NAMES
 
@@ -75,3 +79,26 @@ def test_a_constant_answer_scores_the_stated_floor():
 
 def test_a_tie_between_probabilities_is_wrong():
     assert Probabilities().score([[1.0, 0.0]] * 3, [[0.5, 0.5], None, [0.6, 0.4]]) == 1 / 3
+
+
+@pytest.mark.parametrize("n", range(2, 11))
+def test_blobs_have_n_coordinates_of_rank_two_and_keep_their_distances(n):
+    flat, lifted = (
+        np.array([example.x for example in task.load(0, None).train])
+        for task in (BLOBS, BLOBS_IN[n])
+    )
+    assert lifted.shape == (100, n)
+    assert np.linalg.matrix_rank(lifted, tol=0.02) == 2
+    assert lifted.std(axis=0).min() > 0.05
+    assert pdist(lifted) == pytest.approx(pdist(flat), abs=0.005)
+
+
+def test_word_problems_are_distinct_and_their_answers_follow_from_their_text():
+    data = GSM.load(0, None)
+    problems = [*data.train, *data.test]
+    assert len({problem.shown for problem in problems}) == 200
+    assert data.test == GSM.load(1, None).test
+    for problem in problems:
+        crates, days, apples, percent, taken, bag = map(int, re.findall(r"\d+", problem.shown))
+        picked = crates * days * apples
+        assert problem.y == pytest.approx((picked - picked * percent / 100 - taken) / bag)
