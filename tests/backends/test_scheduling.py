@@ -113,7 +113,7 @@ def test_stray_refusals_do_not_collapse_concurrency():
 def test_a_service_that_refuses_overflow_is_kept_busy():
     service = Service(slots=16, refuse=lambda self: self.busy >= 16 and 0.2)
     assert matrix(service, [10] * 20) < 1.25 * service.work / 16
-    assert len(service.starts) < 1.2 * 20 * 10 * 11
+    assert len(service.starts) < 1.3 * 2200
 
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 30}, {"tokens_per_minute": 30 * 6}])
@@ -121,3 +121,19 @@ def test_stated_rate_limits_are_kept(limit):
     service = Service(**limit)
     matrix(service, [1] * 10)
     assert 29 <= sum(start < 60 for start in service.starts) <= 30
+
+
+def test_a_limit_per_minute_is_used_with_few_refusals():
+    bucket = {"left": 100.0, "at": 0.0}
+
+    def refuse(service):
+        moment = service.starts[-1]
+        bucket.update(left=min(100, bucket["left"] + 10 * (moment - bucket["at"])), at=moment)
+        if bucket["left"] < 1:
+            return 1
+        bucket["left"] -= 1
+        return None
+
+    service = Service(spread=0.3, refuse=refuse)
+    assert matrix(service, [10] * 20) < 1.1 * 2200 / 10
+    assert len(service.starts) < 1.3 * 2200

@@ -1,42 +1,62 @@
 """`vmlbench run`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
+from vmlbench.api.selecting import listed
+from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.backends.spec import resolve_backends
-from vmlbench.errors import UsageError
+from vmlbench.errors import StoreError, UsageError
+from vmlbench.own.request import read_request
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
 from vmlbench.reporting.board import Board
+from vmlbench.reporting.drawing import draw_tables
 from vmlbench.reporting.table import Table
 from vmlbench.reporting.terminal import open_console
 from vmlbench.reporting.text import printable
-from vmlbench.runner.execute import Runner
-from vmlbench.runner.plan import PlannedRun, Selection, plan
+from vmlbench.runner.allowance import Allowance
+from vmlbench.runner.consent import checked_budget, get_consent
+from vmlbench.runner.estimate import Estimate, estimate, estimate_table
+from vmlbench.runner.execute import Executor
+from vmlbench.runner.job import Job
+from vmlbench.runner.plan import Selection, plan
 from vmlbench.runner.progress import Progress
+from vmlbench.runner.schedule import Scheduler
 from vmlbench.runner.workspace import Workspace
-from vmlbench.store.runs import StoredRun, open_run
+from vmlbench.store.records import Result
+from vmlbench.store.runs import MANIFEST, StoredRun, open_run
 from vmlbench.suite import Suite
 from vmlbench.sync import wait_for
+
+MOST_REASONS = 10  # That are printed. The rest are in the results.
 
 
 @dataclass(frozen=True)
 class RunSummary:
     runs: list[StoredRun]
-    tables: list[Table]
-    calls: int  # Made by this invocation.
-    complete: bool
+    tables: list[Table]  # The suites', or in a dry run the estimate's.
+    calls: int = 0  # Made by this invocation.
+    reason: str = ""  # The most common reason for which a run was left unfinished.
+    estimates: list[Estimate] = field(default_factory=list)  # Of a dry run, for each model.
+
+    @property
+    def complete(self) -> bool:
+        return not self.reason
 
 
 def run(
-    *suites: str | Suite,
-    model: str | Sequence[str] = DEFAULT_MODEL,
+    *suites: str | Path | Suite,
+    model: str | Sequence[str] = (),
     optimizer: str | None = None,
+    target: str | None = None,
+    prior: str | None = None,
     task: str | Sequence[str] = (),
     method: str | Sequence[str] = (),
     seeds: int | None = None,
@@ -47,54 +67,118 @@ def run(
     prompts: str | Path | None = None,
     data_dir: str | Path | None = None,
     concurrency: int | None = None,
+    max_cost: float | None = None,
+    max_calls: int | None = None,
+    dry_run: bool = False,
+    quiet: bool = False,
 ) -> RunSummary:
     """Run suites, or resume them, and return their runs and tables.
 
-    The arguments are the options of `vmlbench run`, with `settings` for `--set`.
+    The arguments are the options of `vmlbench run`, with `settings` for `--set`. `quiet` turns off
+    progress and notices.
     """
-    registry = Registry.installed()
-    if not (chosen := registry.find_suites(suites)):
-        raise UsageError("Name a suite to run. `vmlbench list` shows them.")
-    selection = Selection(
-        _listed(task), _listed(method), seeds, settings or {}, curves, _path(data_dir)
-    )
-    arms = selection.arms(chosen)
-    specs = _listed(model)
+    if concurrency is not None and concurrency < 1:
+        raise UsageError(f"--concurrency must be 1 or more, not {concurrency}.")
+    budget, workspace = checked_budget(max_cost, max_calls), Workspace(Path(results))
+    registry, console = Registry.installed(), open_console(stderr=True)
+    console.quiet = quiet
+    settings = {**(settings or {}), **({} if prior is None else {"prior": prior})}
+    asked = read_request(suites, registry, target, settings, listed(method))
+    for note in asked.notes:
+        _say(console, note)
+
+    specs = listed(model) or asked.models or [DEFAULT_MODEL]
+    optimizer = optimizer or asked.optimizer
     backends = resolve_backends(
-        [*specs, *filter(None, [optimizer])], registry.backends, _path(models_file)
+        [*specs, *filter(None, [optimizer])],
+        registry.backends,
+        _path(models_file or asked.models_file),
     )
     casts = [
         {"learner": backends[spec], "optimizer": backends[optimizer or spec]} for spec in specs
     ]
-    planned = plan(chosen, casts, selection, PromptLibrary(registry.prompts, _path(prompts)))
+    selection = Selection(
+        listed(task), listed(method), seeds, asked.settings, curves, _path(data_dir)
+    )
+    library = PromptLibrary(registry.prompts, _path(prompts or asked.prompts))
+    planned = plan(asked.suites, casts, selection, library)
+    gateways = {backend: Gateway(backend, concurrency, budget) for backend in backends.values()}
+    jobs = [
+        Job.open(each, {role: gateways[its] for role, its in each.backends.items()}, workspace)
+        for each in planned
+    ]
+    if dry_run:
+        _tell_reasons(console, "to skip", [job.skip_reason for job in jobs])
+        _tell_reasons(console, "damaged", [job.fault for job in jobs])
+        rows = estimate(jobs)
+        return RunSummary([], [estimate_table(rows, jobs)], estimates=rows)
 
-    workspace, console = Workspace(Path(results)), open_console(stderr=True)
+    get_consent(jobs, budget, console)
     workspace.prepare()
-    _announce_found(planned, workspace, console)
-    pending = [each for each in planned if not workspace.is_current(each)]
-    progress = Progress(pending, console)
-    with progress.showing():
-        wait_for(Runner(workspace, progress, concurrency).run_all(pending))
-    for reason, count in progress.faults.items():
-        console.print(printable(f"{count} incomplete: {reason}"), style="red", soft_wrap=True)
-
-    stored = [open_run(workspace.folder(each)) for each in planned]
-    board = Board(stored, arms, seeds)
-    tables = [table for suite in chosen for draw in suite.tables for table in draw(board)]
-    return RunSummary(stored, tables, progress.calls, complete=not progress.faults)
+    asked.save(workspace.results)
+    calls = _finish(jobs, workspace, Allowance(budget, jobs), console)
+    stored = [_stored(job, workspace) for job in jobs]
+    _tell_reasons(
+        console, "skipped", [r.result.reason for r in stored if r.result.status == "skipped"]
+    )
+    reason = _tell_reasons(console, "incomplete", [job.fault for job in jobs], style="red")
+    board = Board(stored, [arm for suite in asked.suites for arm in suite.arms], seeds)
+    tables = [table for suite in asked.suites for table in draw_tables(suite, board)]
+    return RunSummary(stored, tables, calls, reason)
 
 
-def _announce_found(planned: Sequence[PlannedRun], workspace: Workspace, console: Console) -> None:
-    if found := sum(map(workspace.is_complete, planned)):
-        console.print(
-            f"Found {found} of {len(planned)} runs complete in {workspace.results}. "
+def _finish(
+    jobs: Sequence[Job], workspace: Workspace, allowance: Allowance, console: Console
+) -> int:
+    """Do what is left of the jobs. Return how many calls that took."""
+    if found := sum(job.is_complete for job in jobs):
+        _say(
+            console,
+            f"Found {found} of {len(jobs)} runs complete in {workspace.results}. "
             "To run them afresh, name another folder with --results.",
-            soft_wrap=True,
         )
+    pending = [
+        job
+        for job in jobs
+        if not (job.fault or (job.is_complete and workspace.is_current(job.run)))
+    ]
+    progress = Progress(pending, console)
+    scheduler = Scheduler(Executor(workspace, progress, allowance), allowance, pending)
+    with progress.showing():
+        wait_for(
+            scheduler.run_all(), lambda: _say(console, "Stopping. Every reply so far is kept.")
+        )
+    for spec, names in progress.left_out.items():
+        if names:
+            _say(console, f"Left out, as {spec} doesn't take it: {', '.join(sorted(names))}.")
+    return progress.calls
 
 
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _stored(job: Job, workspace: Workspace) -> StoredRun:
+    """Open a run. One that never started, or is damaged, is given as incomplete."""
+    folder = workspace.folder(job.run)
+    try:
+        if (folder / MANIFEST).exists() and not job.damaged:
+            return open_run(folder)
+    except StoreError as error:
+        job.fault = str(error)
+    return StoredRun(folder, job.run.manifest, Result("incomplete", job.fault))
+
+
+def _tell_reasons(
+    console: Console, state: str, reasons: list[str], style: str | None = None
+) -> str:
+    """Print how many runs share each reason, and return the most common one."""
+    counts = Counter(filter(None, reasons)).most_common()
+    for reason, count in counts[:MOST_REASONS]:
+        _say(console, f"{count} {'run' if count == 1 else 'runs'} {state}: {reason}", style)
+    if rest := sum(count for _, count in counts[MOST_REASONS:]):
+        _say(console, f"{rest} more {state}. Each run's result.json has its reason.", style)
+    return counts[0][0] if counts else ""
+
+
+def _say(console: Console, text: str, style: str | None = None) -> None:
+    console.print(printable(text), style=style, soft_wrap=True)
 
 
 def _path(path: str | Path | None) -> Path | None:

@@ -37,6 +37,8 @@ class Budget:
     def __init__(self, max_cost: float | None = None, max_calls: int | None = None) -> None:
         self.max_cost = math.inf if max_cost is None else max_cost
         self.max_calls = math.inf if max_calls is None else max_calls
+        self.caps_cost = max_cost is not None
+        self.caps_anything = self.caps_cost or max_calls is not None
         self.cost = 0.0
         self.calls = 0
         self._held_cost = 0.0

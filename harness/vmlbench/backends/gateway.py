@@ -126,7 +126,7 @@ class Gateway:
                 if (pause := error.retry_after or 0) > self.model.deadline:
                     raise self.stop(f"{error}. It asks to wait {pause:.0f} s.") from None
                 if error.busy:
-                    self._limiter.refused(pause)
+                    self._limiter.refused(ticket, pause)
                 if isinstance(error, AnswerLostError):
                     bill.charge(None)
                 raise
@@ -149,7 +149,7 @@ class Gateway:
         return self._opened
 
     async def _reserve(self, request: Request) -> Bill:
-        if self.budget is None:
+        if self.budget is None or not self.budget.caps_anything:
             return Bill()
         most = tokens.most_prompt(request), self.backend.most_output(request)
         return await self.budget.reserve(self.price.most(*most) if self.price else 0)

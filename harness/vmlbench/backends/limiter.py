@@ -20,6 +20,7 @@ def now() -> float:
 class Ticket(NamedTuple):
     number: int
     level: int  # The calls in flight when it started, itself included.
+    bold: bool  # No call at that level had been answered.
     kind: Hashable  # Calls of one kind take about as long as each other.
     start: float
     kind_done: int  # The calls of its kind that had been answered by then.
@@ -36,6 +37,7 @@ class Limiter:
         self.ceiling = ceiling
         self.batches = False  # Then slow answers are no sign of a queue.
         self._accepted = float(ceiling)  # How many calls the endpoint takes without refusing one.
+        self._proven = 0  # The highest level of an answered call.
         self._streak = 0
         self._refused_share = 0.0  # Of the last few dozen calls.
         self._peak = 0
@@ -70,11 +72,11 @@ class Limiter:
         self._admit()
 
     def answered(self, ticket: Ticket) -> None:
-        """Grow at once where the call proves that more is taken, else ever faster."""
+        """Grow fast while higher and higher levels are answered, and else after a clean streak."""
         self._streak += 1
         self._refused_share *= 1 - 1 / 64
-        proven = ticket.level > self._accepted
-        growth = 1 if proven else min(1, self._streak / (200 * self._accepted))
+        self._proven = max(self._proven, ticket.level)
+        growth = 1 if ticket.bold else min(1, self._streak / (200 * self._accepted))
         self._accepted = min(self.ceiling, self._accepted + growth)
         self._count_slots(ticket)
 
@@ -89,15 +91,16 @@ class Limiter:
         self._slots = max(self._slots, overtaken + 1, side_by_side)
         self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
 
-    def refused(self, pause: float) -> None:
+    def refused(self, ticket: Ticket, pause: float) -> None:
         """Shrink by the one call that was too many, and start none for `pause` seconds.
 
-        A stray refusal doesn't take it below what the endpoint has been seen to do.
+        A stray refusal, at a level that has been answered before, shrinks nothing.
         """
-        self._streak = 0
         self._refused_share += (1 - self._refused_share) / 64
-        least = min(self._accepted, self._slots) if self._refused_share < 0.3 else 1
-        self._accepted = max(least, min(self._accepted, self._peak) - 1)
+        if ticket.bold or self._refused_share > 0.15:
+            self._streak = 0
+            self._accepted = max(1, min(self._accepted, self._peak) - 1)
+            self._proven = min(self._proven, int(self._accepted))
         until = now() + pause
         if pause and until > self._paused_until:
             self._paused_until = until
@@ -115,7 +118,8 @@ class Limiter:
                 self._in_flight.append(number := next(self._numbers))
                 level = len(self._in_flight)
                 self._peak = max(self._peak, level)
-                turn.set_result(Ticket(number, level, kind, now(), self._done[kind]))
+                bold = level > self._proven
+                turn.set_result(Ticket(number, level, bold, kind, now(), self._done[kind]))
 
 
 _limiters: WeakValueDictionary[tuple[object, str], Limiter] = WeakValueDictionary()

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import vmlbench
-from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError
 from vmlbench.reporting.terminal import open_console, print_tables
 
@@ -13,10 +12,15 @@ from vmlbench.reporting.terminal import open_console, print_tables
 @Parameter(name="*")
 @dataclass(kw_only=True)
 class Options:
-    model: list[str] = field(default_factory=lambda: [DEFAULT_MODEL])
-    "A model, as BACKEND:NAME or BACKEND:NAME@URL. Repeat it to compare several."
+    model: list[str] = field(default_factory=list)
+    """A model, as BACKEND:NAME or BACKEND:NAME@URL. Repeat it to compare several. The default is
+    hf:HuggingFaceTB/SmolLM2-1.7B-Instruct."""
     optimizer: str | None = None
     "Another model for the optimizer's role."
+    target: str | None = None
+    "The column to predict, when a table or a `datasets` name stands in place of the suites."
+    prior: str | None = None
+    "What you know about the task, in words. The same as --set prior=TEXT."
     task: list[str] = field(default_factory=list)
     "Run only this task."
     method: list[str] = field(default_factory=list)
@@ -37,6 +41,12 @@ class Options:
     "A folder with local copies of the data sets."
     concurrency: int | None = None
     "The most calls at a time to one service."
+    max_cost: float | None = None
+    "The most US dollars that these runs may cost in all, earlier commands included."
+    max_calls: int | None = None
+    "The most calls that these runs may make in all, earlier commands included."
+    dry_run: bool = False
+    "Print the runs, calls, tokens and dollars that are still needed, and stop."
 
 
 def command(*suites: str, options: Options | None = None) -> int:
@@ -45,7 +55,7 @@ def command(*suites: str, options: Options | None = None) -> int:
     Parameters
     ----------
     suites
-        Names from `vmlbench list`, or `all`.
+        Names from `vmlbench list`, `all`, or TOML files. With --target, a table.
     """
     options = options or Options()
     arguments: dict[str, Any] = {**vars(options), "settings": _pairs(options.settings)}

@@ -1,85 +1,137 @@
-"""Running planned runs side by side, each through its journal."""
+"""Taking one run through its journal to its result."""
 
 import asyncio
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
-from vmlbench.backends.base import Backend
+from vmlbench.backends.base import CapabilityError
+from vmlbench.backends.budget import BudgetError
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Request
-from vmlbench.context import Context, gather
-from vmlbench.errors import ServiceError
+from vmlbench.context import Context
+from vmlbench.errors import ServiceError, StoreError
 from vmlbench.method import Outcome
-from vmlbench.runner.plan import PlannedRun
+from vmlbench.runner.allowance import Allowance
+from vmlbench.runner.job import Job
 from vmlbench.runner.progress import Progress
 from vmlbench.runner.workspace import Workspace
-from vmlbench.store.files import write_json
-from vmlbench.store.journal import Journal
-from vmlbench.store.records import Result, spending_by_role
+from vmlbench.store.files import WriteError, write_json
+from vmlbench.store.journal import Entry, Journal
+from vmlbench.store.records import Result, Status, spending_by_role
 from vmlbench.store.runs import MANIFEST, read_result, supersede, write_result
 
-RUNS_AT_ONCE = 100  # For each model. It bounds memory and open files.
+INTERRUPTED = "It was interrupted."
 
 
-class Runner:
-    def __init__(self, workspace: Workspace, progress: Progress, concurrency: int | None) -> None:
-        self.workspace, self.progress, self.concurrency = workspace, progress, concurrency
-        self.gateways: dict[Backend, Gateway] = {}
+class Executor:
+    def __init__(self, workspace: Workspace, progress: Progress, allowance: Allowance) -> None:
+        self.workspace, self.progress, self.allowance = workspace, progress, allowance
+        self._halted = ""
+        self._out_of_budget = ""
 
-    async def run_all(self, runs: Sequence[PlannedRun]) -> None:
-        for backend in {backend for run in runs for backend in run.backends.values()}:
-            self.gateways[backend] = Gateway(backend, self.concurrency)
-        lanes: defaultdict[frozenset[Backend], asyncio.Semaphore]
-        lanes = defaultdict(lambda: asyncio.Semaphore(RUNS_AT_ONCE))
+    def halt(self, gateways: Iterable[Gateway], reason: str) -> None:
+        """Start no more runs or calls."""
+        self._halted = reason
+        for gateway in gateways:
+            gateway.stop(reason)
 
-        async def run_in_turn(run: PlannedRun) -> None:
-            async with lanes[frozenset(run.backends.values())], self.workspace.lock(run):
-                if not self.workspace.is_current(run):  # Another process may have done it.
-                    await self.run_one(run)
-            self.progress.finished(run)
+    def hopeless(self, job: Job) -> bool:
+        """Give up on a run, before it starts, if it needs calls that can't be made."""
+        reasons = [self._halted]
+        for role, _, _ in job.left():
+            gateway = job.gateways[role]
+            if gateway.stop_reason:
+                reasons.append(f"{gateway.model.spec}: {gateway.stop_reason}")
+        if self._out_of_budget and self.allowance.is_charged(job):
+            reasons.append(self._out_of_budget)
+        if reason := next(filter(None, reasons), ""):
+            job.fault = reason
+            self.progress.ended(job)
+        return bool(reason)
 
+    async def execute(self, job: Job) -> None:
+        """Do a run whose lock is held. A fault of its own ends up in `job.fault`."""
         try:
-            await gather(map(run_in_turn, runs))
+            job.refresh(read_result(self.workspace.folder(job.run)))
+            if not (job.is_complete and self.workspace.is_current(job.run)):
+                await self._execute(job)
+        except WriteError:
+            raise
+        except StoreError as error:
+            job.fault, job.damaged = str(error), True
         finally:
-            await gather(gateway.close() for gateway in self.gateways.values())
+            self.progress.ended(job)
 
-    async def run_one(self, run: PlannedRun) -> None:
-        folder = self.workspace.folder(run)
+    async def _execute(self, job: Job) -> None:
+        run, folder = job.run, self.workspace.folder(job.run)
         if not (folder / MANIFEST).exists():
             write_json(folder / MANIFEST, run.manifest)
-        journal = Journal(folder, before_change=partial(supersede, folder))
-        self.progress.resumed(run, journal)
-        tests = run.tests | set(read_result(folder).tests)
-
-        async def call(role: str, request: Request) -> Reply:
-            reply = await self.gateways[run.backends[role]].complete(request)
-            self.progress.called(run, reply)
-            return reply
-
-        context = Context(run.data, run.manifest.seed, tests, run.manifest.templates, journal, call)
+        journal = Journal(folder, partial(supersede, folder), partial(self._note, job))
+        job.count(journal)
+        if job.skip_reason:
+            return self._leave(job, journal, "skipped", job.skip_reason)
+        versions = {entry.role: entry.reply.version for entry in journal if entry.reply}
+        call = partial(self._call, job, versions)
+        context = Context(
+            run.data, run.manifest.seed, run.tests, run.manifest.templates, journal, call
+        )
         try:
             outcome = await run.method.run(context)
+        except CapabilityError as error:
+            remedy = "If that is so, state its capabilities or max_images in a --models file."
+            return self._leave(job, journal, "skipped", f"{error} {remedy}")
         except ServiceError as error:
-            self.progress.failed(run, str(error))
-            if read_result(folder).status != "complete":  # A failed extra test takes nothing away.
-                spending = spending_by_role(journal)
-                result = Result("incomplete", str(error), {}, (), spending, journal.seconds)
-                write_result(folder, result)
-            return
+            job.fault = str(error)
+            return self._leave(job, journal, "incomplete", job.fault)
+        except asyncio.CancelledError:
+            with suppress(StoreError):
+                self._leave(job, journal, "incomplete", INTERRUPTED)
+            raise
         journal.compress()
-        result = _complete(outcome, tests, journal)
-        if result != read_result(folder):
-            write_result(folder, result, outcome.details)
-        self.workspace.mark_current(run)
+        job.result = _completed(outcome, run.tests, journal)
+        if job.result != read_result(folder):
+            write_result(folder, job.result, outcome.details)
+        return self.workspace.mark_current(run)
+
+    async def _call(self, job: Job, versions: dict[str, str], role: str, request: Request) -> Reply:
+        gateway = job.gateways[role]
+        try:
+            reply = await gateway.complete(request)
+        except BudgetError:
+            self._out_of_budget = self._out_of_budget or self.allowance.explain()
+            raise ServiceError(self._out_of_budget) from None
+        self.allowance.observe(job, role, reply)
+        self.progress.called(gateway, reply)
+        known = versions[role] = versions.get(role) or reply.version
+        if reply.version not in (known, ""):
+            raise ServiceError(
+                f"{gateway.model.spec}: Its version changed from {known} to {reply.version} in the "
+                "middle of a run. Bring the old one back, or start afresh: name the new version "
+                "as the model, or give it a new deployment in a --models file."
+            )
+        return reply
+
+    def _note(self, job: Job, entry: Entry) -> None:
+        job.answered[entry.role] += bool(entry.reply and entry.is_first_attempt)
+
+    def _leave(self, job: Job, journal: Journal, status: Status, reason: str) -> None:
+        folder = self.workspace.folder(job.run)
+        stored = read_result(folder)
+        if stored.status == "complete":  # A failed extra test takes nothing away.
+            job.fault = reason
+            return
+        job.result = Result(status, reason, {}, (), spending_by_role(journal), journal.seconds)
+        if job.result != stored:
+            write_result(folder, job.result)
 
 
-def _complete(outcome: Outcome, tests: frozenset[str], journal: Journal) -> Result:
+def _completed(outcome: Outcome, tests: frozenset[str], journal: Journal) -> Result:
     overflowed = [name for name, value in outcome.metrics.items() if not math.isfinite(value)]
     return Result(
         "complete",
-        reason=f"Too large to store: {', '.join(overflowed)}." if overflowed else "",
+        reason=f"No finite value: {', '.join(overflowed)}." if overflowed else "",
         metrics={**outcome.metrics, **dict.fromkeys(overflowed)},
         tests=tuple(sorted(tests)),
         spending=spending_by_role(journal),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from vmlbench.errors import UsageError, unknown
 from vmlbench.hashing import digest
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
-from vmlbench.store.records import FORMAT, Manifest, ModelRecord
+from vmlbench.store.records import FORMAT, Manifest, ModelRecord, identify
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Data, Task
 
@@ -60,9 +60,27 @@ class PlannedRun:
     backends: Mapping[str, Backend]  # By role.
     tests: frozenset[str]
 
-    @property
+    @cached_property
     def calls(self) -> list[Calls]:
         return self.method.calls(self.data, self.tests)
+
+    @cached_property
+    def skip_reason(self) -> str:
+        """Why its models can't do the run, or nothing if they can."""
+        reasons = (_obstacle(calls, self.backends[calls.role]) for calls in self.calls)
+        return next(filter(None, reasons), "")
+
+
+def _obstacle(calls: Calls, backend: Backend) -> str:
+    profile, spec = backend.profile(), backend.model.spec
+    if lacking := sorted(calls.needs - profile.capabilities):
+        return f"{spec}: It takes no {' or '.join(lacking)}."
+    if profile.max_images and calls.images > profile.max_images:
+        return (
+            f"{spec}: It takes {profile.max_images} images in a call, and this run sends "
+            f"{calls.images}. Send fewer with --set history=0, batch_size=N or train_size=N."
+        )
+    return ""
 
 
 def plan(
@@ -79,17 +97,19 @@ def plan(
         return task.load(seed, selection.data_dir)
 
     record = cache(_model_record)
+    abilities = [{role: cast[role].profile().capabilities for role in cast} for cast in casts]
     for arm in selection.arms(suites):
-        method = arm.resolve(selection.settings)
-        variant = arm.variant(selection.settings)
-        if own := prompts.own(method.templates()):
-            variant["prompts"] = f"#{digest(own)[:6]}"
-        templates = prompts.sources(method.templates())
-        tests = CURVES if selection.curves else arm.tests
-        for seed in range(selection.seeds or arm.seeds):
-            data = load(arm.task, seed)
-            roles = sorted({calls.role for calls in method.calls(data, tests)})
-            for cast in casts:
+        asked = arm.resolve(selection.settings)
+        tests = CURVES | arm.tests if selection.curves else arm.tests
+        for cast, capabilities in zip(casts, abilities, strict=True):
+            method = asked.adapted(capabilities)
+            variant = method.differences(method.with_settings(arm.task.settings))
+            if own := prompts.own(method.templates()):
+                variant["prompts"] = f"#{digest(own)[:6]}"
+            templates = prompts.sources(method.templates())
+            for seed in range(selection.seeds or arm.seeds):
+                data = load(arm.task, seed)
+                roles = sorted({calls.role for calls in method.calls(data, tests)})
                 models = {role: record(cast[role]) for role in roles}
                 manifest = _manifest(arm.task, method, seed, data, models, variant, templates)
                 run = PlannedRun(manifest, method, data, {r: cast[r] for r in roles}, tests)
@@ -107,20 +127,10 @@ def _manifest(
     variant: dict[str, Any],
     templates: dict[str, str],
 ) -> Manifest:
-    setup = digest(
-        {
-            "task": task.name,
-            "method": method.name,
-            "settings": method.model_dump(mode="json", exclude_defaults=True),
-            "models": {role: model.identity for role, model in models.items()},
-            "data": {name: value for name, value in data.digests.items() if name != "train"},
-            "templates": templates,
-        }
-    )
-    return Manifest(
+    manifest = Manifest(
         format=FORMAT,
-        id=f"{task.name}-{method.name}-s{seed}-{digest([setup, seed, data.digests])[:12]}",
-        setup=setup,
+        id="",
+        setup="",
         task=task.name,
         method=method.name,
         seed=seed,
@@ -132,6 +142,7 @@ def _manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         vmlbench=_release(),
     )
+    return identify(manifest, method.model_dump(mode="json", exclude_defaults=True))
 
 
 @cache

@@ -1,9 +1,9 @@
 """Live progress on standard error: runs, calls, tokens and time left."""
 
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 from rich.console import Console, RenderableType
@@ -11,51 +11,60 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Usage
-from vmlbench.runner.plan import PlannedRun
-from vmlbench.store.journal import Journal
+from vmlbench.reporting.text import printable
+from vmlbench.runner.estimate import dollars
+from vmlbench.runner.job import Job
 
 LOG_SECONDS = 30  # Between lines, where there is no terminal.
 
 
 class Progress:
-    def __init__(self, runs: Sequence[PlannedRun], console: Console) -> None:
+    def __init__(self, jobs: Sequence[Job], console: Console) -> None:
         self.console = console
-        self.runs = len(runs)
         self.calls = 0
         self.usage = Usage()
-        self.faults: Counter[str] = Counter()  # Runs left incomplete, by reason.
-        self._left = {run.manifest.id: sum(calls.count for calls in run.calls) for run in runs}
+        self.cost: float | None = 0.0
+        self.left_out: defaultdict[str, set[str]] = defaultdict(set)  # Settings, by model.
+        self._open = {job for job in jobs if not job.skip_reason}
+        self._runs, self._done = len(self._open), 0
+        self._told: set[str] = set()
         self._started = self._logged = time.monotonic()
 
-    def resumed(self, run: PlannedRun, journal: Journal) -> None:
-        self._left[run.manifest.id] -= sum(entry.reply is not None for entry in journal)
-
-    def called(self, run: PlannedRun, reply: Reply) -> None:
-        self._left[run.manifest.id] -= 1
+    def called(self, gateway: Gateway, reply: Reply) -> None:
         self.calls += 1
         self.usage += reply.usage
-        if not self.console.is_terminal and time.monotonic() - self._logged > LOG_SECONDS:
+        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
+        self.left_out[gateway.model.spec].update(reply.left_out)
+        if time.monotonic() - self._logged > LOG_SECONDS and not self.console.is_terminal:
             self._logged = time.monotonic()
             self.console.print(self.line(), soft_wrap=True)
 
-    def failed(self, run: PlannedRun, reason: str) -> None:
-        self.faults[reason] += 1
-
-    def finished(self, run: PlannedRun) -> None:
-        del self._left[run.manifest.id]
+    def ended(self, job: Job) -> None:
+        """Count a run. A stopped model is told of at once, as the others may go on for hours."""
+        self._open.discard(job)
+        self._done += job.is_complete
+        for gateway in job.gateways.values():
+            spec = gateway.model.spec
+            others = (each for other in self._open for each in other.gateways.values())
+            if gateway.stop_reason and spec not in self._told:
+                self._told.add(spec)
+                if any(not other.stop_reason for other in others):
+                    message = f"{spec} has stopped, and the others go on. {gateway.stop_reason}"
+                    self.console.print(printable(message), style="red", soft_wrap=True)
 
     @property
     def calls_left(self) -> int:
-        return sum(max(left, 0) for left in list(self._left.values()))
+        return sum(job.calls_left for job in self._open.copy())  # The display has its own thread.
 
     def line(self) -> str:
         elapsed, left = time.monotonic() - self._started, self.calls_left
-        done = self.runs - len(self._left) - self.faults.total()
         parts = [
-            f"{done}/{self.runs} runs",
+            f"{self._done}/{self._runs} runs",
             f"{self.calls:,}/{self.calls + left:,} calls",
             f"{self.usage.input:,} tokens in, {self.usage.output:,} out",
+            *([dollars(self.cost)] if self.cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]
         if left and self.calls:
@@ -69,7 +78,9 @@ class Progress:
 
     @contextmanager
     def showing(self) -> Iterator[None]:
-        with Live(console=self.console, get_renderable=self._bar, transient=True):
+        seen = (self.console.is_terminal or self.console.is_jupyter) and not self.console.quiet
+        live = Live(console=self.console, get_renderable=self._bar, transient=True)
+        with live if seen else nullcontext():
             yield
         if self.calls:
             self.console.print(self.line(), soft_wrap=True)

@@ -15,12 +15,16 @@ from vmlbench.errors import StoreError
 T = TypeVar("T")
 
 
+class WriteError(StoreError):
+    """Nothing more can be kept, so nothing more should be paid for."""
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StoreError(
+        raise WriteError(
             f"Can't write {path}: {error.strerror}. Mend that and run the command again to resume."
         ) from None
 
