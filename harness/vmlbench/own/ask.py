@@ -1,14 +1,13 @@
 """Follow-up questions to the optimizer about a step of a run (section K.1 of Xiao et al.)."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from vmlbench.chat import Capability, Message, Reply, Request, user
 from vmlbench.context import Context, Reader
-from vmlbench.errors import ServiceError, UsageError
+from vmlbench.errors import UsageError
 from vmlbench.hashing import digest
 from vmlbench.method import Calls, Method, Outcome
 from vmlbench.methods.trace import Step, Trace
@@ -18,10 +17,11 @@ from vmlbench.own.shelf import Shelf
 from vmlbench.own.wording import worded
 from vmlbench.parsing import without_thinking
 from vmlbench.registry import Registry
-from vmlbench.store.journal import Entry, Journal
+from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.sync import wait_for
 from vmlbench.task import ACCURACY, Task
+from vmlbench.verifying.replay import ClosedJournal, DivergenceError
 
 ANSWER_TOKENS = 1024
 
@@ -48,7 +48,7 @@ def ask(
     answers = run_one(
         task,
         FollowUp(),
-        Shelf(stored.folder.parent).folder / "questions",
+        Shelf(stored.folder.parent).errands("questions"),
         chat.keys,
         model=model or stored.manifest.models["optimizer"].spec,
         **{"quiet": True, **options},
@@ -81,7 +81,7 @@ class FollowUp(Method, frozen=True):
         images = sum(len(message.images) for message in data.messages)
         needs: frozenset[Capability] = frozenset({"text", "images"} if images else {"text"})
         tokens = sum(len(message.text) for message in data.messages) // 4
-        return [Calls("optimizer", len(data.questions), tokens, ANSWER_TOKENS // 4, needs, images)]
+        return [Calls("optimizer", len(tests), tokens, ANSWER_TOKENS // 4, needs, images)]
 
     async def run(self, context: Context[_Chat]) -> Outcome:
         messages = context.data.messages
@@ -100,26 +100,27 @@ def _read(reply: Reply) -> str:
 
 def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tuple[Message, ...]:
     """A journal holds no prompts, so the run is replayed to see what the optimizer saw."""
-    manifest, registry = run.manifest, Registry.installed(run.folder.parent)
+    manifest, registry = run.manifest, Registry.installed()
     kind = registry.methods.get(manifest.method)
     if not (kind and issubclass(kind, VML)):
         raise UsageError(f"{run.id} has no optimizer's steps. Name a run of the method vml.")
     if not run.complete:
         raise UsageError(f"{run.id} is not complete. Run its command again first.")
-    if manifest.task not in registry.tasks:
+    split = Shelf(run.folder.parent).split(manifest.task)
+    if not (task := split.task() if split else registry.tasks.get(manifest.task)):
         raise UsageError(f"The task {manifest.task} is unknown. Restore its plugin, or own/.")
     steps = Trace.read(run.details()).steps
     number = len(steps) if step is None else step
     if not 1 <= number <= len(steps):
         raise UsageError(f"{run.id} has the steps 1 to {len(steps)}, and no step {number}.")
-    data = registry.tasks[manifest.task].load(manifest.seed, data_dir)
-    replay = _Replay(
-        data, manifest.seed, frozenset(), manifest.templates, Journal(run.folder), _no_call
-    )
-    with suppress(ServiceError):
+    data, journal = task.load(manifest.seed, data_dir), ClosedJournal(run.folder)
+    replay = _Replay(data, manifest.seed, frozenset(), manifest.templates, journal, _no_call)
+    try:
         wait_for(kind.with_settings(manifest.settings).run(replay))
+    except DivergenceError as error:
+        raise UsageError(f"{run.id} can't be replayed: {error} Check --data-dir.") from None
     if not (updates := replay.updates.get(str(number))):
-        raise UsageError(f"{run.id} can't be replayed to step {number}. See `vmlbench verify`.")
+        raise UsageError(f"The optimizer was not asked for an update at step {number}.")
     request, entry = max(updates, key=lambda update: _is_taken(update[1], steps[number - 1]))
     assert entry.reply is not None
     return (*request.messages, Message("assistant", (without_thinking(entry.reply.text),)))
@@ -134,12 +135,12 @@ def _is_taken(entry: Entry, step: Step) -> tuple[bool, bool, bool]:
 
 
 async def _no_call(role: str, request: Request) -> Reply:
-    raise ServiceError("The journal has no such call.")
+    raise AssertionError("A closed journal lets no call through.")
 
 
 @dataclass
 class _Replay(Context[Any]):
-    """It writes nothing, and notes each step's requests for an update with their entries."""
+    """It notes each step's requests for an update with their entries."""
 
     updates: dict[str, list[tuple[Request, Entry]]] = field(default_factory=dict)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from vmlbench.context import Context
-from vmlbench.errors import ServiceError
+from vmlbench.errors import ServiceError, UsageError
 from vmlbench.method import Method, Outcome
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
@@ -21,9 +21,10 @@ def run_one(
     suite = Suite(task.name, "", [Arm(task, method, seeds=1, tests=frozenset(items))])
     summary = run(suite, results=results, **options)
     (stored,) = summary.runs
-    if not (summary.complete and stored.complete):
-        reason = stored.result.reason or summary.reason
-        raise ServiceError(f"{reason} The replies so far are kept: call again to go on.".strip())
+    if not summary.complete:
+        raise ServiceError(f"{summary.reason} The replies so far are kept: call again to go on.")
+    if not stored.complete:  # It was skipped.
+        raise UsageError(stored.result.reason)
     return stored
 
 

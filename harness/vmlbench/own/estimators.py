@@ -168,7 +168,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
             head.task,
             {**self._settings(), "description": self.description_},
             self._shown(head.task, cells, head.digits),
-            Shelf(self._results).folder / "predictions",
+            Shelf(self._results).errands("predictions"),
             **self._options,
         )
 

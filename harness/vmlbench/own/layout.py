@@ -11,7 +11,7 @@ from vmlbench.own.split import Split
 from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import arrow, mean_cell, number, score_cell
 from vmlbench.reporting.scores import Scores
-from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
 
@@ -30,7 +30,7 @@ def plain_suite(
 def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Iterator[Table]:
     for task in dict.fromkeys(arm.task.name for arm in arms):
         lines = [
-            (arm, entrant.label or DASH, scores)
+            (arm, entrant.label, scores)
             for arm in arms
             if arm.task.name == task
             for entrant in board.entrants([arm])
@@ -49,8 +49,7 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
     metric = lines[0][2].metric
     rows = [
         [
-            Cell(_method(arm)),
-            Cell(model),
+            Cell(_method(arm), model),
             Cell(str(len(scores.runs))),
             mean_cell(scores, decimals),
             score_cell(scores, number(scores.best, metric, decimals)),
@@ -58,7 +57,7 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
         for arm, model, scores in lines
     ]
     floor = [FLOOR_NOTE] * any(isinstance(arm.method, Constant) for arm, _, _ in lines)
-    columns = ["Method", "Model", "Runs", "Mean", "Best"]
+    columns = ["Method", "Runs", "Mean", "Best"]
     return Table(
         f"({metric.title} {arrow(metric)}) {title}",
         columns,
@@ -68,20 +67,17 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
 
 
 def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
-    rows = []
+    sections = []
     for arm, model, scores in lines:
         best = scores.best_run
-        rows.append(
-            [
-                Cell(_method(arm), model),
-                Cell(number(scores.best, scores.metric, decimals), runs=(best.id,)),
-                Cell(Trace.read(best.details()).description or DASH, best.id),
-            ]
-        )
+        score = f"{scores.metric.title} {number(scores.best, scores.metric, decimals)}"
+        text = Trace.read(best.details()).description or "The optimizer gave no description."
+        cell = Cell(text, f"{score} in {best.id}", runs=(best.id,))
+        sections.append(Section([[cell]], f"{_method(arm)}: {model}"))
     return Table(
         f"What the best run learned: {title}",
-        ["Method", lines[0][2].metric.title, "Description"],
-        [Section(rows)],
+        ["Description"],
+        sections,
         ["`vmlbench show RUN` tells each step, and `vmlbench ask RUN QUESTION` asks about one."],
     )
 

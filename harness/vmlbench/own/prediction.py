@@ -33,7 +33,7 @@ class Predict(Probe, frozen=True):
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
         longest = max(data.test, key=lambda example: len(example.caption))
-        return [self.learner_calls(len(data.test), [longest])]
+        return [self.learner_calls(len(tests), [longest])]  # The tests are its rows, old and new.
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         learner = Learner(context, self)

@@ -59,6 +59,7 @@ def read_request(
     target: str | None,
     settings: Mapping[str, Any],
     methods: Sequence[str] = (),
+    results: Path | None = None,
 ) -> Asked:
     if target is not None:
         if len(wanted) != 1 or isinstance(wanted[0], Suite) or _ending(wanted[0]) == ".toml":
@@ -74,8 +75,10 @@ def read_request(
             _add_file(asked, Path(each), registry, alone=len(set(wanted)) == 1)
         elif _ending(each) in READERS or "/" in str(each):
             raise UsageError(f"Name the column of {each} to predict, with --target COLUMN.")
-        else:
-            asked.suites += registry.find_suites([str(each)])
+        else:  # An own suite that was run before is known by its name, but is no part of `all`.
+            known = each == "all" or each in registry.suites
+            where = registry if known else Registry.installed(results)
+            asked.suites += where.find_suites([str(each)])
     asked.suites = list(dict.fromkeys(asked.suites))
     return asked
 
@@ -96,10 +99,10 @@ def _table(
     own_keys = {key: settings[key] for key in settings.keys() & TABLE_KEYS}
     split = read_table(TableOptions.read({"table": table, "target": target, **own_keys}))
     task, splits = for_methods(split.task(), kinds), {split.name: split}
-    arms = [Arm(task, kind.with_settings({})) for kind in kinds]
-    suite = plain_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
     rest = {key: value for key, value in settings.items() if key not in TABLE_KEYS}
-    return Asked(rest, [suite], own=[suite], splits=splits)
+    arms = [Arm(task, kind.with_settings(rest)) for kind in kinds]
+    suite = plain_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
+    return Asked({}, [suite], own=[suite], splits=splits)
 
 
 def _add_file(asked: Asked, path: Path, registry: Registry, *, alone: bool) -> None:

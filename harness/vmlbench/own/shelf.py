@@ -39,6 +39,10 @@ class Shelf:
     def folder(self) -> Path:
         return self.results / "own"
 
+    def errands(self, kind: str) -> Path:
+        """A results folder for runs that have no score. It lies too deep for reports to find."""
+        return self.folder / "calls" / kind
+
     def split(self, task: str) -> Split | None:
         path = self._split_file(task)
         return read_json(path, Split) if path.is_file() else None
