@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from vmlbench.hashing import digest
 from vmlbench.method import Method
 from vmlbench.task import Task
 
@@ -33,6 +34,11 @@ class Arm:
     @cached_property
     def settings(self) -> dict[str, Any]:
         return self.resolve({}).model_dump(mode="json")
+
+    @cached_property
+    def key(self) -> str:
+        """The same for arms that have the same runs, whatever their suite."""
+        return digest([self.task.name, self.method.name, self.settings])
 
     def variant(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Return the settings that depart from the task's protocol."""

@@ -1,10 +1,16 @@
 """Stored runs with given scores, for testing tables."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
+from vmlbench.chat import Usage
 from vmlbench.hashing import digest
-from vmlbench.store.records import FORMAT, Manifest, ModelRecord, Result
-from vmlbench.store.runs import StoredRun
+from vmlbench.store.files import write_json
+from vmlbench.store.records import FORMAT, Manifest, ModelRecord, Result, Spending
+from vmlbench.store.runs import MANIFEST, RESULT, StoredRun
 
 
 def runs_of(arm, values, model="m", settings=None, created="2027", status="complete", **metrics):
@@ -33,3 +39,29 @@ def runs_of(arm, values, model="m", settings=None, created="2027", status="compl
         )
         for seed, value in enumerate(values)
     ]
+
+
+def store(runs, results):
+    """Write runs to a results folder, with no calls in their journals."""
+    for run in runs:
+        write_json(results / run.id / MANIFEST, run.manifest)
+        write_json(results / run.id / RESULT, run.result)
+
+
+def spending(runs, calls=10, failed=0, cost=None, seconds=1.0):
+    spent = Spending(calls, Usage(1000, 100), cost, {"unreadable": failed}, {}, [], [])
+    result = partial(structs.replace, spending={"learner": spent}, seconds=seconds)
+    return [replace(run, result=result(run.result)) for run in runs]
+
+
+def texts(table):
+    return [[cell.text for cell in row] for row in table.rows]
+
+
+def titled(tables, start):
+    return next(table for table in tables if table.title.startswith(start))
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

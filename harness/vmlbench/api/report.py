@@ -78,6 +78,7 @@ class Report:
             yield from chapter.table_files()
         if self._tables_only:
             return
+        chapters = [chapter for chapter in chapters if chapter.tables or chapter.named_figures]
         for chapter in chapters:
             yield from chapter.figure_files()
             yield chapter_page(chapter)

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -63,7 +62,6 @@ class Board:
     ) -> None:
         """A cell holds its arm's seeds, or the first `seeds`."""
         self._seeds = seeds
-        self._key = cache(_key)
         self._groups: defaultdict[str, defaultdict[Cast, list[_Group]]]
         self._groups = defaultdict(lambda: defaultdict(list))
         rivals = defaultdict(list)
@@ -84,7 +82,7 @@ class Board:
         arm = min(arms, key=lambda arm: len(_departures(runs[0], arm)))
         models = {role: labels[digest(model.identity)] for role, model in manifest.models.items()}
         specs = {role: model.spec for role, model in manifest.models.items()}
-        groups = self._groups[self._key(arm)][frozenset(models.items())]
+        groups = self._groups[arm.key][frozenset(models.items())]
         departures = _departures(runs[0], arm)
         if any(group.entrant.departures == departures for group in groups):
             departures["older"] = f"#{manifest.setup[:6]}"  # Other prompts, or other data.
@@ -95,16 +93,9 @@ class Board:
     def seeds(self, arm: Arm) -> range:
         return range(self._seeds or arm.seeds)
 
-    def distinct(self, arms: Iterable[Arm]) -> list[Arm]:
-        """Leave out the arms that have the same runs as an earlier one."""
-        found: dict[str, Arm] = {}
-        for arm in arms:
-            found.setdefault(self._key(arm), arm)
-        return list(found.values())
-
     def entrants(self, arms: Sequence[Arm]) -> list[Entrant]:
         """List the fewest entrants that between them show all the runs of `arms`."""
-        casts = (cast for arm in arms for cast in self._groups[self._key(arm)].values())
+        casts = (cast for arm in arms for cast in self._groups[arm.key].values())
         found = {digest(group.entrant): group.entrant for cast in casts for group in cast}
         shown = {
             key: frozenset(filter(None, (self._group(arm, entrant) for arm in arms)))
@@ -137,7 +128,7 @@ class Board:
         return tuple(group.runs) if group else ()
 
     def _group(self, arm: Arm, entrant: Entrant) -> _Group | None:
-        by_cast, roles = self._groups[self._key(arm)], entrant.models.items()
+        by_cast, roles = self._groups[arm.key], entrant.models.items()
         casts = (frozenset(cast) for n in range(len(roles) + 1) for cast in combinations(roles, n))
         serving = (g for cast in casts for g in by_cast.get(cast, ()) if g.serves(entrant))
         return max(
@@ -150,10 +141,6 @@ def _size(name: str) -> float | None:
         experts, number, unit = found.groups()
         return int(experts or 1) * float(number) * {"m": 1e6, "b": 1e9, "t": 1e12}[unit.lower()]
     return None
-
-
-def _key(arm: Arm) -> str:
-    return digest([arm.task.name, arm.method.name, arm.settings])
 
 
 def _departures(run: StoredRun, arm: Arm) -> dict[str, Any]:

@@ -20,6 +20,10 @@ class Beats:
     worse_metric: Metric | None = None  # Where that side is read from another one.
     label: str = ""  # In place of the task's name.
 
+    @property
+    def arms(self) -> tuple["Arm", ...]:
+        return self.better, self.worse
+
 
 @dataclass(frozen=True)
 class LargerIsBetter:
@@ -28,6 +32,10 @@ class LargerIsBetter:
     arm: "Arm"
     metric: Metric | None = None
     label: str = ""
+
+    @property
+    def arms(self) -> tuple["Arm", ...]:
+        return (self.arm,)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ class Contest:
             sides = list(combinations(labels, 2))
         pairs = [Paired.of(self.scores[a], self.scores[b]) for a, b in sides]
         corrected = holm([None if paired.obstacle else paired.p() for paired in pairs])
-        return [Duel(*side, *rest) for side, *rest in zip(sides, pairs, corrected, strict=True)]
+        return [Duel(*sides[n], pairs[n], p) for n, p in enumerate(corrected)]
 
     def ranks(self, labels: Sequence[str]) -> dict[str, float]:
         """Rank by the median over the seeds that all have. Ties share their mean rank."""
@@ -87,7 +87,7 @@ class Comparison:
     def __init__(self, board: Board, arms: Sequence[Arm], order: Sequence[str] = ()) -> None:
         """`order` names models by spec or label. Those it leaves out follow alphabetically."""
         self.contests, plain = [], set()
-        for arm in board.distinct(arms):
+        for arm in {arm.key: arm for arm in arms}.values():
             entrants = [entrant for entrant in board.entrants([arm]) if entrant.models]
             entrants.sort(
                 key=lambda e: [

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, median, stdev
+from statistics import fmean, median_low, stdev
 
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell
@@ -42,7 +42,7 @@ class Paired:
         if failed := len(scored) - len(values):
             return cls(first.metric, ids, len(pairs), failed, ())
         if first.metric.heavy_tailed:
-            floor = FLOOR * median([value for value in values if value > 0] or [1])
+            floor = FLOOR * median_low([value for value in values if value > 0] or [1])
             values = [math.log(max(value, floor, math.ulp(0))) for value in values]
         sign = -1 if first.metric.is_loss else 1
         gains = [sign * (a - b) for a, b in zip(values[::2], values[1::2], strict=True)]

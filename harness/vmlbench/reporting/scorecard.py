@@ -48,6 +48,10 @@ class Judgement:
         return "inconclusive" if verdicts else "not run"
 
     @property
+    def lacks_runs(self) -> bool:
+        return not self.findings or any(not finding.paired.pairs for finding in self.findings)
+
+    @property
     def title(self) -> str:
         return self.claim.text + (f" [{self.departures}]" if self.departures else "")
 
@@ -75,34 +79,51 @@ def _test(claim: Claim, paired: Paired) -> tuple[Verdict, float]:
 
 def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
     """For each model, a table of verdicts and one of the evidence for them."""
-    claims = [(suite.name, claim) for suite in suites for claim in suite.claims]
-    models = {
-        models_label(entrant.models): entrant
-        for entrant in board.entrants([arm for suite in suites for arm in suite.arms])
-        if entrant.models
-    }
-    judged: defaultdict[str, list[Judgement]] = defaultdict(list)
-    lacking: defaultdict[str, list[str]] = defaultdict(list)
-    for suite, claim in claims:
-        by_model = _by_model(claim, board)
-        for model in models if _of_kind(claim, Beats) else ():
-            own = by_model.get(model) or [Judgement(claim, [])]
-            judged[model] += own
-            if any(not j.findings or any(not f.paired.pairs for f in j.findings) for j in own):
-                lacking[model].append(suite)
-        if models and (contrasts := _of_kind(claim, LargerIsBetter)):
-            pairs = [pair for contrast in contrasts for pair in _by_size(contrast, board)]
-            judged[ACROSS_MODELS].append(Judgement(claim, judge(claim, pairs)))
-            lacking[ACROSS_MODELS] += [suite] * (not pairs)
-    for model in sorted(judged, key=lambda model: (model == ACROSS_MODELS, model)):
-        options: tuple[str, ...] = ("--model", "SMALLER", "--model", "LARGER")
-        if model in models:
-            options = run_options(models[model].specs, {}, None)
-        names = dict.fromkeys(lacking[model])
-        commands = [shlex.join(["vmlbench", "run", *names, *options])] if names else []
-        yield _verdicts(model, judged[model], commands)
-        if sections := [_evidence(each) for each in judged[model] if each.verdict != "not run"]:
-            yield Table(f"Evidence: {model}", ["Task", *COLUMNS, "Verdict"], sections, [RULE])
+    entrants = board.entrants([arm for suite in suites for arm in suite.arms])
+    models = {models_label(each.models): each.specs for each in entrants if each.models}
+    if not models:
+        return
+    claims = [
+        (claim, _suites_for(claim, suite, suites)) for suite in suites for claim in suite.claims
+    ]
+    by_arms = [(c, needs, _by_model(c, board)) for c, needs in claims if _of_kind(c, Beats)]
+    for model in sorted(models) if by_arms else ():
+        judged = [
+            (judgement, needs)
+            for claim, needs, found in by_arms
+            for judgement in found.get(model) or [Judgement(claim, [])]
+        ]
+        yield from _tables(model, judged, run_options(models[model], {}, None))
+    judged = [
+        (Judgement(claim, judge(claim, [p for c in contrasts for p in _by_size(c, board)])), needs)
+        for claim, needs in claims
+        if (contrasts := _of_kind(claim, LargerIsBetter))
+    ]
+    if judged:
+        yield from _tables(ACROSS_MODELS, judged, ("--model", "SMALLER", "--model", "LARGER"))
+
+
+def _tables(
+    name: str, judged: Sequence[tuple[Judgement, list[str]]], options: Sequence[str]
+) -> Iterator[Table]:
+    lacking = dict.fromkeys(suite for each, needs in judged if each.lacks_runs for suite in needs)
+    commands = [shlex.join(["vmlbench", "run", *lacking, *options])] if lacking else []
+    judgements = [judgement for judgement, _ in judged]
+    yield _verdicts(name, judgements, commands)
+    if sections := [_evidence(each) for each in judgements if each.verdict != "not run"]:
+        yield Table(f"Evidence: {name}", ["Task", *COLUMNS, "Verdict"], sections, [RULE])
+
+
+def _suites_for(claim: Claim, home: Suite, suites: Sequence[Suite]) -> list[str]:
+    """Name the suites that run a claim's arms: its own, and the smallest that have the rest."""
+    candidates = [home, *sorted(suites, key=lambda suite: len(suite.arms))]
+    return [
+        next(
+            (suite for suite in candidates if any(a.key == arm.key for a in suite.arms)), home
+        ).name
+        for contrast in claim.contrasts
+        for arm in contrast.arms
+    ]
 
 
 def _of_kind(claim: Claim, kind: type[ContrastT]) -> list[ContrastT]:
@@ -112,7 +133,7 @@ def _of_kind(claim: Claim, kind: type[ContrastT]) -> list[ContrastT]:
 def _by_model(claim: Claim, board: Board) -> dict[str, list[Judgement]]:
     contrasts = _of_kind(claim, Beats)
     judgements = defaultdict(list)
-    for entrant in board.entrants([arm for c in contrasts for arm in (c.better, c.worse)]):
+    for entrant in board.entrants([arm for c in contrasts for arm in c.arms]):
         pairs = [(c.label or c.better.task.name, _pair(c, entrant, board)) for c in contrasts]
         judgement = Judgement(claim, judge(claim, pairs), settings_label(entrant.departures))
         judgements[models_label(entrant.models)].append(judgement)

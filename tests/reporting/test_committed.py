@@ -1,0 +1,29 @@
+"""The repository's own results/ and reports/."""
+
+from pathlib import Path
+
+import vmlbench
+from vmlbench.api.report import Report
+from vmlbench.registry import Registry
+from vmlbench.store.runs import open_run
+
+ROOT = Path(__file__).parents[2]
+RESULTS, REPORTS = ROOT / "results", ROOT / "reports"
+
+
+def test_the_results_verify():
+    """In part is enough only for a task whose data set is a download."""
+    tasks = Registry.installed(RESULTS).tasks
+    for check in vmlbench.verify(RESULTS):
+        assert (check.complete, check.faults, check.reread_places) == (True, [], []), check.folder
+        if check.unchecked:
+            assert not tasks[open_run(check.folder).manifest.task].available(None), check
+
+
+def test_the_reports_are_not_stale():
+    assert Report(RESULTS, REPORTS).stale() == [], "Run `vmlbench report` and commit reports/."
+
+
+def test_they_stay_small():
+    files = [path for folder in (RESULTS, REPORTS) for path in folder.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 40e6

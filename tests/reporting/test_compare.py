@@ -1,0 +1,89 @@
+import pytest
+
+import vmlbench
+from tests.reporting.made_up import runs_of, spending, store, texts, titled
+from vmlbench.errors import UsageError
+from vmlbench.methods.vml import VML
+from vmlbench.suite import Arm
+from vmlbench_suites.vml import published
+from vmlbench_suites.vml.tasks.plane import CIRCLES
+from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
+
+LINE, CURVE, RING = (Arm(task, VML()) for task in (LINEAR, POLYNOMIAL, CIRCLES))
+
+
+@pytest.fixture
+def compared(results):
+    def compare(*scores, **options):
+        for arm, model, values in scores:
+            store(runs_of(arm, values, model), results)
+        return vmlbench.compare(results, **options)
+
+    return compare
+
+
+def test_the_papers_polynomial_runs_cant_tell_its_models_apart(compared):
+    tables = compared(*((CURVE, *row) for row in published.LLMS["English", "polynomial"].items()))
+    assert [row[-1] for row in texts(titled(tables, "Differences"))] == ["can't tell"] * 6
+    assert texts(tables[0])[0] == ["Claude-3.5-Sonnet", "1.015", "131.843", "3.789", "5", "0%"]
+
+
+def test_best_at_5_keeps_to_five_seeds_and_the_rest_use_all(compared):
+    tables = compared((LINE, "a", [5, 5, 5, 5, 5, 1, 2]), (LINE, "b", [50, 60, 40, 55, 45, 9, 21]))
+    assert texts(tables[0])[0][:5] == ["a", "5.000", "4.000", "5.000", "7"]
+    (row,) = texts(titled(tables, "Differences"))
+    assert (row[0], row[3], row[-1]) == ("a", "7", "better")
+
+
+def test_a_failed_run_ranks_last_and_gives_no_verdict(compared):
+    tables = compared((LINE, "a", [1, 1, None, None, None]), (LINE, "b", [9, 8, 9, 8, 9]))
+    assert texts(tables[0])[0][1:4] == ["1.000", "failed", "failed"]
+    verdict = titled(tables, "Differences").rows[0][-1]
+    assert (verdict.text, verdict.detail) == ("can't tell", "3 failed runs")
+    assert [row[:2] for row in texts(titled(tables, "Mean rank"))] == [["b", "1.00"], ["a", "2.00"]]
+
+
+def test_mean_ranks_share_ties_and_use_only_common_tasks_and_seeds(compared):
+    tables = compared(
+        *((LINE, "a", [1, 99, 99]), (LINE, "b", [2]), (LINE, "c", [3])),
+        *((RING, "a", [0.9]), (RING, "b", [0.9]), (RING, "c", [1.0])),
+        *((CURVE, "a", [9]), (CURVE, "b", [1])),
+    )
+    ranks = [row[:2] for row in texts(titled(tables, "Mean rank"))]
+    assert ranks == [["a", "1.75"], ["c", "2.00"], ["b", "2.25"]]
+
+
+def test_many_models_are_each_set_against_the_first_named(compared):
+    tables = compared(*((LINE, name, [1, 2, 3]) for name in "abcdefg"), model=list("cabdefg"))
+    names = [row[0] for row in titled(tables, "Differences").rows]
+    assert [name.detail for name in names] == ["against c"] * 6
+
+
+def test_spending_is_the_mean_of_a_run_and_an_unknown_price_is_a_dash(results):
+    store(
+        spending(runs_of(LINE, [1, 2], "a"), calls=200, failed=5, cost=0.25, seconds=150), results
+    )
+    store(spending(runs_of(LINE, [1, 2], "b")), results)
+    assert texts(titled(vmlbench.compare(results), "Spending")) == [
+        ["a", "200", "2.5%", "1,000", "100", "$0.2500", "2.5 min"],
+        ["b", "10", "0%", "1,000", "100", "–", "1.0 s"],
+    ]
+
+
+def test_bad_choices_name_a_remedy(compared):
+    assert "another --model" in compared((LINE, "a", [1]))[0].notes[-1]
+    for options, hint in [
+        ({"model": "A"}, "Did you mean 'a'"),
+        ({"task": "lineer"}, "Did you mean 'linear'"),
+        ({"task": "circles"}, "no complete run"),
+    ]:
+        with pytest.raises(UsageError, match=hint):
+            compared(**options)
+
+
+def test_the_command_prints_the_tables_and_writes_the_plot(cli, made, tmp_path):
+    done = cli("compare", "--results", made)
+    assert done.code == 0
+    assert "Mean rank" in done.out
+    assert "Tokens" in (tmp_path / "reports/compare/quality-against-cost.svg").read_text("utf-8")
+    assert "runs.html" not in (tmp_path / "reports/compare/index.html").read_text("utf-8")

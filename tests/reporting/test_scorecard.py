@@ -1,0 +1,152 @@
+import math
+from dataclasses import replace
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import structs
+from scipy import stats
+
+from tests.reporting.made_up import runs_of, texts, titled
+from vmlbench.methods.icl import ICL
+from vmlbench.methods.vml import VML
+from vmlbench.reporting.board import Board, Entrant
+from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
+from vmlbench.reporting.paired import Paired, holm
+from vmlbench.reporting.scorecard import judge, scorecard
+from vmlbench.reporting.scores import Scores
+from vmlbench.suite import Arm, Suite
+from vmlbench.task import ACCURACY, MSE
+from vmlbench_suites.vml.tasks.plane import CIRCLES
+from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
+
+LINE, CURVE, RING = (Arm(task, VML()) for task in (LINEAR, POLYNOMIAL, CIRCLES))
+LINE_ICL, CURVE_ICL = (Arm(task, ICL()) for task in (LINEAR, POLYNOMIAL))
+LOW, HIGH, NOISY = [1, 2, 1.5, 1.2, 2.2], [30, 41, 28, 55, 39], [0.1, 300, 2, 0.01, 40]
+
+
+def paired(first, second, arm=LINE):
+    return Paired.of(*(Scores(arm.task.metric, runs_of(arm, side)) for side in (first, second)))
+
+
+def verdict(first, second, arm=LINE, margin=None):
+    return judge(Claim("", "", [], margin), [("", paired(first, second, arm))])[0].verdict
+
+
+def test_intervals_and_p_values_are_scipys():
+    random = Random(0)
+    for size in (3, 5, 20):
+        first, second = ([random.uniform(0.1, 1) for _ in range(size)] for _ in "ab")
+        logs = [list(map(math.log, side)) for side in (second, first)]
+        for arm, theirs in ((RING, stats.ttest_rel(first, second)), (LINE, stats.ttest_rel(*logs))):
+            ours = paired(first, second, arm)
+            assert ours.p() == pytest.approx(theirs.pvalue)
+            assert ours.interval == pytest.approx(tuple(theirs.confidence_interval()))
+
+
+def test_holm_corrects_in_order_and_passes_over_missing_tests():
+    assert holm([0.01, None, 0.04, 0.03, 0.005]) == pytest.approx([0.03, None, 0.06, 0.06, 0.02])
+
+
+def test_equal_heavy_tailed_methods_rarely_give_a_verdict():
+    random, claim = Random(0), Claim("", "", [])
+
+    def five():
+        return [random.lognormvariate(2, 3) for _ in range(5)]
+
+    families = [judge(claim, [("", paired(five(), five())) for _ in range(3)]) for _ in range(200)]
+    assert sum(any(f.verdict != "inconclusive" for f in family) for family in families) <= 16
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (LOW, HIGH, "supported"),
+        (HIGH, LOW, "contradicted"),
+        (LOW, NOISY, "inconclusive"),
+        (LOW, LOW, "inconclusive"),
+        ([0] * 5, HIGH, "supported"),
+        ([0] * 5, [0] * 5, "inconclusive"),
+        (LOW[:2], HIGH, "inconclusive"),
+        ([*LOW[:4], None], HIGH, "inconclusive"),
+        ([], HIGH, "not run"),
+    ],
+)
+def test_a_claim_of_an_effect(first, second, expected):
+    assert verdict(first, second) == expected
+
+
+def test_a_claim_of_no_effect_needs_the_interval_inside_its_margin():
+    assert verdict(LOW, [1.1, 1.9, 1.6, 1.1, 2.3], margin=2) == "supported"
+    assert verdict(LOW, NOISY, margin=2) == "inconclusive"
+    assert verdict(LOW, HIGH, margin=2) == verdict(HIGH, LOW, margin=2) == "contradicted"
+    assert verdict([1.0] * 5, [1.0] * 5, RING, margin=0.05) == "supported"
+    assert verdict([1.0] * 5, [1, 1, 1, 1, 0.8], RING, margin=0.05) == "inconclusive"
+
+
+@given(st.lists(st.tuples(*[st.floats(0, 1e308)] * 2), min_size=3, max_size=6))
+def test_swapping_the_sides_mirrors_the_interval(pairs):
+    first, second = zip(*pairs, strict=True)
+    ours, mirrored = paired(first, second), paired(second, first)
+    assert ours.interval == pytest.approx([-end for end in mirrored.interval[::-1]])
+    assert len(ours.cells(ours.p())) == 4
+
+
+def test_an_effect_is_the_first_side_against_the_second():
+    halved = paired([1, 2, 4], [2, 4, 8]).cells(0)
+    assert [cell.text for cell in halved] == ["×0.5", "×0.5 to ×0.5", "3", "<0.001"]
+    gained = paired([0.9, 0.8, 1.0], [0.8, 0.6, 0.7], RING).cells(0.074)
+    assert [cell.text for cell in gained] == ["+20.0%", "−4.8% to +44.8%", "3", "0.074"]
+
+
+def test_runs_on_other_data_are_not_paired():
+    runs = runs_of(RING, [1.0] * 5)
+    others = [replace(r, manifest=structs.replace(r.manifest, data={"test": "x"})) for r in runs]
+    assert Paired.of(Scores(ACCURACY, runs), Scores(ACCURACY, others)).pairs == 0
+
+
+def test_the_scorecard_judges_each_model_and_names_what_to_run():
+    claim = Claim("VML wins", "Source", [Beats(LINE, LINE_ICL), Beats(CURVE, CURVE_ICL)])
+    suites = [
+        Suite("own", "", [LINE, CURVE], claims=[claim]),
+        Suite("icl", "", [LINE_ICL, CURVE_ICL]),
+    ]
+    runs = runs_of(LINE, LOW, "idle")
+    for model in ("half", "mixed"):
+        runs += runs_of(LINE, LOW, model) + runs_of(LINE_ICL, HIGH, model)
+    runs += runs_of(CURVE, HIGH, "mixed") + runs_of(CURVE_ICL, LOW, "mixed")
+    tables = list(scorecard(suites, Board(runs, [LINE, CURVE, LINE_ICL, CURVE_ICL])))
+    cards = {name: titled(tables, f"Scorecard: {name}") for name in ("idle", "half", "mixed")}
+    assert {name: texts(card)[0][1:] for name, card in cards.items()} == {
+        "idle": ["not run", ""],
+        "half": ["supported", "1 supported, 1 not run"],
+        "mixed": ["inconclusive", "1 supported, 1 contradicted"],
+    }
+    assert cards["half"].commands == ["vmlbench run own icl --model half"]
+    assert not cards["mixed"].commands
+
+
+def test_models_are_set_against_the_next_smaller():
+    claim = Claim("Size helps", "", [LargerIsBetter(LINE, MSE)])
+    scores = {"x-70B": LOW, "x-8B": HIGH, "x-135M": NOISY, "unsized": LOW}
+    runs = [run for model, values in scores.items() for run in runs_of(LINE, values, model)]
+    _, evidence = scorecard([Suite("s", "", [LINE], claims=[claim])], Board(runs, [LINE]))
+    assert [(row[0], row[-1]) for row in texts(evidence)] == [
+        ("linear: x-8B against x-135M", "inconclusive"),
+        ("linear: x-70B against x-8B", "supported"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("spec", "size"),
+    [
+        ("hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", 1.7e9),
+        ("vllm:Qwen/Qwen3-30B-A3B@http://gpu-8b:8000/v1", 30e9),
+        ("openai:mixtral-8x7b", 56e9),
+        ("openai:llama3.1:70b", 70e9),
+        ("openai:gpt-4o-mini", None),
+    ],
+)
+def test_a_size_is_read_from_the_name(spec, size):
+    assert Entrant({"learner": spec}, {"learner": spec}, {}).size == size
