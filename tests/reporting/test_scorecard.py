@@ -95,7 +95,7 @@ def test_swapping_the_sides_mirrors_the_interval(pairs):
 
 def test_an_effect_is_the_first_side_against_the_second():
     halved = paired([1, 2, 4], [2, 4, 8]).cells(0)
-    assert [cell.text for cell in halved] == ["×0.5", "×0.5 to ×0.5", "3", "<0.001"]
+    assert [cell.text for cell in halved] == ["×0.500", "×0.500 to ×0.500", "3", "<0.001"]
     gained = paired([0.9, 0.8, 1.0], [0.8, 0.6, 0.7], RING).cells(0.074)
     assert [cell.text for cell in gained] == ["+20.0%", "−4.8% to +44.8%", "3", "0.074"]
 
@@ -118,10 +118,11 @@ def test_the_scorecard_judges_each_model_and_names_what_to_run():
     runs += runs_of(CURVE, HIGH, "mixed") + runs_of(CURVE_ICL, LOW, "mixed")
     tables = list(scorecard(suites, Board(runs, [LINE, CURVE, LINE_ICL, CURVE_ICL])))
     cards = {name: titled(tables, f"Scorecard: {name}") for name in ("idle", "half", "mixed")}
-    assert {name: texts(card)[0][1:] for name, card in cards.items()} == {
+    verdicts = {name: card.rows[0][-1] for name, card in cards.items()}
+    assert {name: [cell.text, cell.detail] for name, cell in verdicts.items()} == {
         "idle": ["not run", ""],
-        "half": ["supported", "1 supported, 1 not run"],
-        "mixed": ["inconclusive", "1 supported, 1 contradicted"],
+        "half": ["supported", "1 supported\n1 not run"],
+        "mixed": ["inconclusive", "1 supported\n1 contradicted"],
     }
     assert cards["half"].commands == ["vmlbench run own icl --model half"]
     assert not cards["mixed"].commands

@@ -12,7 +12,15 @@ from vmlbench.learning.answers import Number
 from vmlbench.registry import Registry
 from vmlbench.store.files import read_json, write_bytes, write_json
 from vmlbench.store.journal import Journal
-from vmlbench.store.runs import CHECKSUMS, DETAILS, MANIFEST, RESULT, open_run, write_result
+from vmlbench.store.runs import (
+    CHECKSUMS,
+    DETAILS,
+    MANIFEST,
+    RESULT,
+    open_run,
+    supersede,
+    write_result,
+)
 from vmlbench.sync import wait_for
 from vmlbench.verifying.checks import Checker
 
@@ -25,8 +33,8 @@ def folder(copied):
 
 
 def check(folder, **task_changes):
-    registry = Registry.installed()
-    registry.tasks["linear"] = replace(registry.tasks["linear"], **task_changes)
+    registry, task = Registry.installed(), folder.name.partition("-")[0]
+    registry.tasks[task] = replace(registry.tasks[task], **task_changes)
     return wait_for(Checker(registry, None).check(folder))
 
 
@@ -126,11 +134,13 @@ def test_a_missing_or_torn_file_is_a_fault(folder, name):
     assert check(folder).status == "failed"
 
 
-def test_a_fit_that_was_removed_is_not_made_again(copied):
+def test_a_fit_that_was_removed_is_not_made_again_and_is_missed_without_the_data(copied):
     folder = min(copied.glob("branin-random-*"))
+    assert check(folder, available=lambda _: False).status == "in part"
     edit_entry(folder, lambda entry: None, "trial/3")
     renew_checksums(folder)
-    assert any(fault.startswith("trial/3") for fault in check(folder).faults)
+    for available in (lambda _: True, lambda _: False):
+        assert check(folder, available=available).faults[-1].startswith("trial/3")
 
 
 def test_absent_or_other_data_is_checked_in_part(folder):
@@ -150,8 +160,10 @@ def test_a_new_parser_is_noted_and_the_stored_values_stand(folder, monkeypatch):
     assert PLACE in found.reread_places
 
 
-def test_a_run_that_stopped_has_no_score_to_check(folder):
+def test_a_removed_result_is_told_from_a_run_that_stopped(folder):
     (folder / RESULT).unlink()
+    assert check(folder).faults[0].startswith(RESULT)
+    supersede(folder)
     assert check(folder).status == "not complete"
 
 

@@ -7,6 +7,7 @@ from vmlbench.api.selecting import listed, runs_of_models
 from vmlbench.errors import UsageError
 from vmlbench.registry import Registry
 from vmlbench.reporting.book import Book, suite_folder
+from vmlbench.reporting.chapter import CONTENTS, contents
 from vmlbench.reporting.folder import Folder, Output
 from vmlbench.reporting.site.pages import chapter_page, front_pages
 from vmlbench.reporting.site.runs import run_files
@@ -69,11 +70,13 @@ class Report:
         return Folder(self._out, self._in_scope).stale(self._files())
 
     def _in_scope(self, path: str) -> bool:
+        if path == CONTENTS and self._spared:
+            return False
         is_table = path.endswith((".csv", ".tex", "/tables.md"))
         return path.rpartition("/")[0] not in self._spared and (is_table or not self._tables_only)
 
     def _files(self) -> Iterator[Output]:
-        chapters = self._suites + self._overviews
+        chapters = self._overviews + self._suites
         for chapter in chapters:
             yield from chapter.table_files()
         if self._tables_only:
@@ -82,6 +85,8 @@ class Report:
         for chapter in chapters:
             yield from chapter.figure_files()
             yield chapter_page(chapter)
+        if not self._spared:
+            yield contents(chapters)
         pages = {chapter.folder for chapter in chapters}
         pages |= {name for name in self._spared if (self._out / name / "index.html").exists()}
         folders = {suite: suite_folder(suite.name) for suite in self._book.suites}

@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call of a public function."""
 
+import os
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -36,6 +37,9 @@ def main() -> None:
     except (VmlbenchError, CycloptsError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except BrokenPipeError:  # The reader has had enough, so what is left must not be flushed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to go on.", file=sys.stderr)
         sys.exit(130)

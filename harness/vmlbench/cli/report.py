@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 from vmlbench.reporting.terminal import open_console, print_tables
@@ -45,7 +46,8 @@ def command(
         mend = f"{counted(len(stale), 'file')} out of date. Run the command without --check."
         print(f"{out} has {mend}" if stale else f"{out} is up to date.")
         return 1 if stale else 0
-    print_tables(report.tables, open_console())
+    with suppress(SystemExit):  # Rich's answer to a closed pipe, as in `| head`.
+        print_tables(report.tables, open_console())
     messages = open_console(stderr=True)
     with messages.status(f"Writing {out}"):
         report.write()

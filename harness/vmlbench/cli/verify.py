@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +25,12 @@ def command(*, results: Path = Path("results"), data_dir: Path | None = None) ->
     """
     with open_console(stderr=True).status("Replaying"):
         checks = vmlbench.verify(results, data_dir=data_dir)
+    in_part = defaultdict(list)
+    for check in checks:
+        if check.unchecked:
+            in_part[check.unchecked].append(str(check.folder))
+    for why, folders in in_part.items():
+        print(printable("\n  ".join([f"In part. {why}", *folders])))
     for check in checks:
         if lines := list(_findings(check)):
             print(printable("\n  ".join([f"{check.folder}: {check.status}", *lines])))
@@ -38,10 +44,8 @@ def _findings(check: "Check") -> Iterator[str]:
     yield from check.faults[:SHOWN]
     if len(check.faults) > SHOWN:
         yield f"And {len(check.faults) - SHOWN} more."
-    if not check.complete:
+    if check.status == "not complete":
         yield "It has no score to check. Its journal is sound."
-    if check.unchecked:
-        yield f"Checksums and totals alone, since {check.unchecked}."
     if places := check.reread_places:
         yield (
             f"Today's parser reads {len(places)} of its replies otherwise, first at {places[0]}. "

@@ -18,6 +18,7 @@ from vmlbench.reporting.gaps import commands
 from vmlbench.reporting.table import Table
 
 T = TypeVar("T", Table, Figure)
+CONTENTS = "README.md"
 FIGURE_FORMATS = ("svg", "pdf")
 
 
@@ -66,6 +67,16 @@ class Chapter:
     def _page(self, name: str, entries: Iterable[str]) -> Output:
         head = f"# {escape(self.name)}\n{footer([self.summary])}"
         return Output.text(f"{self.folder}/{name}.md", "\n".join([head, *entries]))
+
+
+def contents(chapters: Iterable[Chapter]) -> Output:
+    """The page that a repository's host shows for the folder."""
+    lines = ["# vmlbench report", "", "For the site, open `index.html` in a browser.", ""]
+    for chapter in chapters:
+        pages = {"tables": chapter.tables, "figures": chapter.named_figures}
+        links = ", ".join(f"[{name}]({chapter.folder}/{name}.md)" for name in pages if pages[name])
+        lines.append(f"- **{escape(chapter.name)}** ({links}). {escape(chapter.summary)}")
+    return Output.text(CONTENTS, "\n".join(lines) + "\n")
 
 
 def _plots(stem: str, figure: Figure) -> Iterator[Output]:

@@ -1,5 +1,6 @@
 """The `reports/` folder. An inventory tells the files that vmlbench wrote from a user's."""
 
+import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from vmlbench.hashing import digest
 from vmlbench.store.files import read_bytes, read_json, write_json, writing
 
 INVENTORY = ".vmlbench.json"
+_DRAFT = ".vmlbench-draft-"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Folder:
         """Make every file aside, then move them in. A failure leaves the last report whole."""
         with writing(self.root):
             self.root.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(prefix=".draft-", dir=self.root) as aside:
+            for abandoned in self.root.glob(f"{_DRAFT}*/"):
+                shutil.rmtree(abandoned)
+            with TemporaryDirectory(prefix=_DRAFT, dir=self.root) as aside:
                 wanted, drafts = {}, {}
                 for number, output in enumerate(outputs):
                     if self._is_current(output):

@@ -94,15 +94,15 @@ class Paired:
         change = (-gain if self.metric.is_loss else gain) + 0.0
         if self.metric.heavy_tailed:
             ratio = math.exp(min(change, 700))
-            return f"×{ratio:.0f}" if 100 <= ratio < 1e5 else f"×{ratio:.3g}"
+            return f"×{ratio:.0f}" if 100 <= ratio < 1e5 else f"×{ratio:#.3g}".removesuffix(".")
         text = f"{change:+.3g}" if self.metric.is_loss else f"{round(100 * change, 1) + 0.0:+.1f}%"
         return text.replace("-", "−")
 
 
 COLUMNS = ("Effect", "95% interval", "Seeds", "p")
 RULE = (
-    "Effect: the first side's score less the second's, paired by seed, with a 95% t interval. For "
-    "MSE it is their ratio (×), from the logarithms. p is Holm-corrected; the interval is not."
+    "Effect: the first side's score less the second's, paired by seed, with a 95% t interval. A "
+    "heavy-tailed error, such as MSE, gives a ratio (×). p is Holm-corrected; the interval is not."
 )
 
 

@@ -13,7 +13,6 @@ from unicodedata import east_asian_width
 import matplotlib.style
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
@@ -41,6 +40,8 @@ STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.h_pad": 0.06,
+    "figure.constrained_layout.w_pad": 0.08,
     "text.parse_math": False,  # A model's `$` is no formula.
     "svg.fonttype": "none",
     "svg.hashsalt": "vmlbench",
@@ -109,13 +110,13 @@ def _draw(figure: Figure) -> Canvas:
         _frame(axes, panel, room)
         heights.append(0.13 * len(_wrap(panel.text, room + 8, 8).splitlines()))
     title = _wrap(figure.title, int(width * 11), 3)
-    canvas.suptitle(title, fontsize=10, fontweight="bold")
+    canvas.suptitle(title, fontsize=10)
     labels = [_wrap(label, int(width * 12), 2) for label in legend.samples]
     across = max(1, min(len(labels), int(width * 14 / (max(map(len, labels), default=0) + 7))))
     if labels:
         samples = [sample for _, sample in legend.samples.values()]
         canvas.legend(samples, labels, loc="outside lower center", ncols=across, frameon=False)
-    margins = 0.2 * (len(title.splitlines()) + math.ceil(len(labels) / across))
+    margins = 0.2 + 0.2 * (len(title.splitlines()) + math.ceil(len(labels) / across))
     canvas.set_size_inches(width, rows * (PANEL_HEIGHT + max(heights)) + margins)
     return canvas
 
@@ -129,9 +130,9 @@ def _mark(axes: Axes, mark: Mark, legend: _Legend) -> None:
             else:
                 style = {"color": legend.colour(mark.label)}
             y = _finite(mark.y)
-            style |= {"marker": ".", "markevery": _isolated(y), **LINES[mark.style]}
+            style |= {"marker": "." if (alone := _isolated(y)) else "", "markevery": alone}
             steps = "steps-post" if mark.stairs else "default"
-            (line,) = axes.plot(mark.x, y, drawstyle=steps, **style)
+            (line,) = axes.plot(mark.x, y, drawstyle=steps, **style, **LINES[mark.style])
             legend.add(mark.label, line, weight=0 if mark.style == "thin" else 2)
         case Points():
             style = {"color": legend.colour(mark.label), "fmt": legend.marker(mark.label)}
@@ -178,8 +179,7 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
     axes.set_xlabel(_wrap(panel.x_label, room, 2))
     axes.set_ylabel(_wrap(panel.y_label, 36, 2))
     if panel.log_x and axes.dataLim.x1 > 0:
-        axes.set_xscale("log")
-        _plain_log(axes.xaxis)
+        _log_scale(axes, "x")
     elif panel.categories:
         names = [_wrap(name, max(room // len(panel.categories), 6), 3) for name in panel.categories]
         axes.set_xticks(range(len(names)), names)
@@ -189,8 +189,7 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
             ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
         )
     if panel.log_y and axes.dataLim.y1 > 0:
-        axes.set_yscale("log")
-        _plain_log(axes.yaxis)
+        _log_scale(axes, "y")
     if panel.percent:
         axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
         axes.set_ylim(-0.03, 1.03)
@@ -202,12 +201,15 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
         axes.annotate(text, (0, 0), (0, -5), textcoords="offset points", fontsize=7, **below)
 
 
-def _plain_log(axis: Axis) -> None:
+def _log_scale(axes: Axes, name: str) -> None:
     """Matplotlib's own labels for a log axis are formulas, which are turned off."""
+    axes.set(**{f"{name}scale": "log"})
+    axis = axes.xaxis if name == "x" else axes.yaxis
     low, high = sorted(axis.get_view_interval())
-    if high < 3 * low:
-        axis.set_major_locator(ticker.MaxNLocator(4))
-    elif high < 30 * low:
+    if high < 4 * low:  # A narrow axis would make much of a small difference.
+        middle = math.sqrt(low * high)
+        axes.set(**{f"{name}lim": (middle / 2.3, middle * 2.3)})
+    if high < 30 * low:
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,g}"))
     axis.set_minor_locator(ticker.NullLocator())

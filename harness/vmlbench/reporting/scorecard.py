@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, product
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.cells import arrow
@@ -21,9 +21,11 @@ Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
 ContrastT = TypeVar("ContrastT", Beats, LargerIsBetter)
 ACROSS_MODELS = "model against model"
 NOTE = (
-    "A claim is supported if one of its tasks supports it and none contradicts it, and "
-    "contradicted in the opposite case. Inconclusive means that these runs can't tell."
+    "Beneath a verdict are those of its tasks. A claim is supported if a task supports it and none "
+    "contradicts it, and contradicted in the opposite case. Inconclusive: these runs can't tell."
 )
+SIZE_NOTE = "A model's size is read from its name or display name, as in 70B."
+SIDES_NOTE = "The first side is the one that the claim favours, or names first."
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ def _tables(
     judgements = [judgement for judgement, _ in judged]
     yield _verdicts(name, judgements, commands)
     if sections := [_evidence(each) for each in judgements if each.verdict != "not run"]:
-        yield Table(f"Evidence: {name}", ["Task", *COLUMNS, "Verdict"], sections, [RULE])
+        columns = ["Task", *COLUMNS, "Verdict"]
+        yield Table(f"Evidence: {name}", columns, sections, [RULE, SIDES_NOTE])
 
 
 def _suites_for(claim: Claim, home: Suite, suites: Sequence[Suite]) -> list[str]:
@@ -162,21 +165,21 @@ def _by_size(contrast: LargerIsBetter, board: Board) -> Iterator[tuple[str, Pair
             yield f"{name}: {larger.label} against {smaller.label}", Paired.of(*sides)
 
 
-def _verdicts(model: str, judgements: Sequence[Judgement], commands: list[str]) -> Table:
-    rows = []
-    for judgement in judgements:
-        tally = Counter(finding.verdict for finding in judgement.findings)
-        tasks = ", ".join(f"{count} {verdict}" for verdict, count in sorted(tally.items())[::-1])
-        runs = tuple(dict.fromkeys(run for f in judgement.findings for run in f.paired.runs))
-        verdict = Cell(judgement.verdict, runs=runs)
-        rows.append(
-            [Cell(judgement.title, judgement.claim.source), verdict, Cell(tasks * bool(runs))]
-        )
-    notes = [NOTE]
-    if model == ACROSS_MODELS:
-        notes.append("A model's size is read from its name or display name, as in 70B.")
-    columns = ["Claim", "Verdict", "Tasks"]
-    return Table(f"Scorecard: {model}", columns, [Section(rows)], notes, commands=commands)
+def _verdicts(name: str, judgements: Sequence[Judgement], commands: list[str]) -> Table:
+    def row(judgement: Judgement) -> list[Cell]:
+        findings = judgement.findings
+        runs = tuple(dict.fromkeys(run for finding in findings for run in finding.paired.runs))
+        tally = Counter(finding.verdict for finding in findings if runs and len(findings) > 1)
+        tasks = [f"{tally[verdict]} {verdict}" for verdict in get_args(Verdict) if tally[verdict]]
+        verdict = Cell(judgement.verdict, "\n".join(tasks), runs=runs)
+        return [Cell(judgement.title), Cell(judgement.claim.source), verdict]
+
+    run = [row(each) for each in judgements if each.verdict != "not run"]
+    not_run = [row(each) for each in judgements if each.verdict == "not run"]
+    sections = [Section(rows) for rows in (run, not_run) if rows]
+    notes = [NOTE, *[SIZE_NOTE] * (name == ACROSS_MODELS)]
+    columns = ["Claim", "Source", "Verdict"]
+    return Table(f"Scorecard: {name}", columns, sections, notes, commands=commands)
 
 
 def _evidence(judgement: Judgement) -> Section:

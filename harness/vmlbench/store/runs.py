@@ -88,7 +88,8 @@ def supersede(folder: Path) -> None:
     """Keep a copy of a run that is about to take another course, and mark it incomplete."""
     copies = (folder.parent / SUPERSEDED / f"{folder.name}-{n}" for n in count(1))
     shutil.copytree(folder, next(copy for copy in copies if not copy.exists()))
-    (folder / RESULT).unlink(missing_ok=True)
+    for name in (CHECKSUMS, RESULT):
+        (folder / name).unlink(missing_ok=True)
 
 
 def load_runs(results: Path) -> list[StoredRun]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec.structs import asdict
 
 from vmlbench.errors import StoreError, UsageError
-from vmlbench.learning.dataset import Dataset
+from vmlbench.hpo.problem import BEST_ERROR
 from vmlbench.method import Method
 from vmlbench.registry import Registry
 from vmlbench.store.files import read_json
@@ -36,7 +36,7 @@ class Check:
     folder: Path
     complete: bool = True
     faults: list[str] = field(default_factory=list)  # Each starts with its place.
-    unchecked: str = ""  # Why the run could not be replayed.
+    unchecked: str = ""  # What could not be checked, and why.
     reread_places: list[str] = field(default_factory=list)  # Today's parser differs there.
 
     @property
@@ -66,18 +66,22 @@ class Checker:
         except StoreError as error:
             check.faults.append(str(error))
         except _NoReplayError as error:
-            check.unchecked = str(error)
+            check.unchecked = f"Checksums and totals alone, since {error}."
         return check
 
     async def _fill(self, check: Check) -> None:
         run, journal = open_run(check.folder), ClosedJournal(check.folder)
         if not run.complete:
             check.complete = False
+            if (run.folder / CHECKSUMS).exists():
+                check.faults.append(f"{RESULT}: the run was complete, and its result is gone.")
             return
         check.faults += _against_checksums(run, journal)
         method = self._method(run)
         check.faults += _against_identity(run, method)
-        found = await replay(run, method, self._data(run), journal)
+        data, doubt = self._data(run)
+        check.unchecked = doubt and f"Replayed without checking the data, since {doubt}."
+        found = await replay(run, method, data, journal)
         check.faults += found.differences
         check.reread_places = found.reread_places
 
@@ -89,20 +93,22 @@ class Checker:
         except UsageError as error:
             raise StoreError(f"manifest.json: {error}") from None
 
-    def _data(self, run: StoredRun) -> Any:
+    def _data(self, run: StoredRun) -> tuple[Any, str]:
+        """Return the data for a replay, and why it is not known to be the run's, if it isn't."""
         name = run.manifest.task
         if not (task := self.registry.tasks.get(name)):
             raise _NoReplayError(f"the task {name} is not installed")
-        if not task.available(self.data_dir):
-            raise _NoReplayError(f"the data set of {name} is absent; name a copy with --data-dir")
+        doubt = f"the data set of {name} is absent (name a copy with --data-dir)"
         try:
-            data = self._load(task, run.manifest.seed)
+            if task.available(self.data_dir):
+                differs = self._load(task, run.manifest.seed).digests != run.manifest.data
+                doubt = f"the data set of {name} here is not the one that was used" * differs
         except UsageError as error:
-            raise _NoReplayError(f"{name} can't be loaded: {str(error).rstrip('.')}") from None
-        # A search has every score in its journal, so its data, which is slow to make, isn't read.
-        if isinstance(data, Dataset) and data.digests != run.manifest.data:
-            raise _NoReplayError(f"the data set of {name} here is not the one that the run used")
-        return data
+            doubt = f"{name} can't be loaded: {str(error).rstrip('.')}"
+        # A search has every score in its journal, and loads its data only to fit a model.
+        if doubt and task.metric.name != BEST_ERROR.name:
+            raise _NoReplayError(doubt)
+        return self._load(task, run.manifest.seed), doubt
 
 
 def _against_checksums(run: StoredRun, journal: ClosedJournal) -> Iterator[str]:

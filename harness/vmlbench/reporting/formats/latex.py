@@ -38,7 +38,7 @@ def latex(table: Table) -> str:
         notes = table.notes if number == len(pages) else ()
         lines += [
             r"\begin{table}[htbp]",
-            r"\centering\small",
+            r"\centering\small" + r"\addtocounter{table}{-1}" * (number > 1),
             rf"\caption{{{caption}{' (continued)' * (number > 1)}}}\smallskip",
             _FIT,
             rf"\begin{{tabular}}{{{_columns(table)}}}",
@@ -69,9 +69,10 @@ def _pages(table: Table) -> Iterator[list[str]]:
     height = 0.0
     layout = list(zip(_wrapped(table), table.prose, strict=True))
     for section in table.sections:
-        for index, row in enumerate(section.rows):
-            tall = max(1 + len(c.text) // 50 + 0.9 * len(c.detail.splitlines()) for c in row)
-            if page and height + tall > PAGE_LINES:
+        heights = list(map(_height, section.rows))
+        for index, (row, tall) in enumerate(zip(section.rows, heights, strict=True)):
+            whole = not index and sum(heights) < PAGE_LINES  # Such a section is not broken.
+            if page and height + (sum(heights) if whole else tall) > PAGE_LINES:
                 yield page
                 page, height = [], 0
             if not index or not page:
@@ -83,6 +84,10 @@ def _pages(table: Table) -> Iterator[list[str]]:
             page.append(_row(row, layout))
             height += tall
     yield page
+
+
+def _height(row: Sequence[Cell]) -> float:
+    return max(1 + len(cell.text) // 40 + 0.8 * len(cell.detail.splitlines()) for cell in row)
 
 
 def _row(row: Sequence[Cell], layout: Sequence[tuple[bool, bool]]) -> str:
