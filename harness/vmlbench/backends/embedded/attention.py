@@ -66,7 +66,7 @@ class Batch:
             self._masks[window] = [self._mask(group, window, repeats) for group in self._groups]
         # Query heads that share a key head are laid out as further queries of that head.
         folded = query.view(heads, repeats, -1, width).transpose(1, 2).flatten(1, 2)
-        parts = folded.split([group.queries * repeats for group in self._groups], 1)
+        parts = torch.split(folded, [group.queries * repeats for group in self._groups], 1)
         outputs = []
         for part, read, mask in zip(parts, self._read, self._masks[window], strict=True):
             seen = torch.index_select(cache, 0, read, out=scratch[: len(read)])
