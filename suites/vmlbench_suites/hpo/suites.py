@@ -131,7 +131,7 @@ HPO_XGBOOST = Suite(
         ),
     ],
     reproduces="HPO article, Fig. 4",
-    needs="the hpo extra; about 20 CPU hours",
+    needs="the hpo extra; up to 24 CPU hours",
 )
 
 _functions = [_on_functions(10), _on_functions(30)]

@@ -52,12 +52,9 @@ class ArticleTable:
             if not scores.runs:
                 yield [Cell(label), _median(scores, published.error), _beats(None, scores, theirs)]
             if published.error and random.runs:
-                error = Cell(_number(published.error))
-                yield [
-                    Cell("GPT-4 Turbo (published)"),
-                    error,
-                    _beats(published.error, random, theirs),
-                ]
+                error = Cell(_number(published.error), "published")
+                beats = replace(_beats(published.error, random, theirs), detail="of our searches")
+                yield [Cell("GPT-4 Turbo's error"), error, beats]
 
 
 @dataclass(frozen=True)
