@@ -243,6 +243,7 @@ def test_rows_with_no_target_can_be_skipped(write):
         ("y", [0.5, 1.5], {}, ()),
         ("y", [0.5, 1.5], {"kind": "classification"}, ("0.5", "1.5")),
         ("y", ["Yes", "Yes", "yes ", "No"], {}, ("No", "Yes")),
+        ("y", ["1 star", *["2 stars"] * 9], {}, ("1 star", "2 stars")),
         ("y", ["A", "a"], {}, ("A", "a")),
         ("y", ["TRUE", "False"], {}, ("false", "true")),
         ("y", ["NA", "EU"], {"text": "y"}, ("EU", "NA")),

@@ -54,7 +54,9 @@ class ColumnReader:
             if unit:
                 self.notes.append(f"{name} is read as numbers, without its unit {unit}.")
             return "number", read
-        if good and good >= MOSTLY * (good + sum(map(set(slips).__contains__, values))):
+        mostly = good and good >= MOSTLY * (good + sum(map(set(slips).__contains__, values)))
+        mixed_units = unit.isalpha() and all(slip[0].isdigit() for slip in slips)  # 1 star, 2 stars
+        if mostly and not mixed_units:
             raise UsageError(
                 f"The column {name!r} holds numbers, but {places[slips[0]]} has {slips[0]!r}. "
                 f"Mend that cell or row, or set text={name} to take the column as written."

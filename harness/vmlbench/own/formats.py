@@ -102,13 +102,13 @@ def _json_lines(path: Path, options: TableOptions) -> Grid:
     for number, line in (lines[position] for position in kept_positions(len(lines))):
         try:
             record = json.loads(line)  # Unlike stricter readers, it takes Python's NaN.
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
+            if not isinstance(record, dict):
+                raise ValueError("It has no keys")
+        except (ValueError, RecursionError) as error:
             raise UsageError(
-                f"Line {number} is not one JSON object: {line.strip()[:40]!r}. "
-                "Put each row on a line of its own, and nothing else in the file."
-            )
+                f"Line {number} is not one JSON object ({str(error).partition(': line')[0]}): "
+                f"{line.strip()[:40]!r}. Put each row on a line of its own, and nothing else."
+            ) from None
         records[number] = {tidy(key): value for key, value in record.items()}
     names = list(dict.fromkeys(name for record in records.values() for name in record))
     rows = ((number, list(map(record.get, names))) for number, record in records.items())

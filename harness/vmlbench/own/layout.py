@@ -78,7 +78,7 @@ def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
         f"What the best run learned: {title}",
         ["Description"],
         sections,
-        ["`vmlbench show RUN` tells each step, and `vmlbench ask RUN QUESTION` asks about one."],
+        ["To see each step: vmlbench show RUN. To ask about one: vmlbench ask RUN QUESTION."],
     )
 
 
