@@ -1,13 +1,13 @@
 """The figures of the tuning suites. Each draws the runs of one of their tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import read_trials
 from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.curves import runs_and_mean
-from vmlbench.reporting.figure import Figure, Level, Line, Mark, Panel, Points
+from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points
 from vmlbench.reporting.scores import Scores
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable
 
@@ -28,7 +28,7 @@ def against_random(title: str, table: ArticleTable, board: Board) -> Iterator[Fi
                 continue
             run = scores.runs[0]
             if (best := scores.value(run)) is not None:
-                bests.append(Level(best, label))
+                bests.append(Line([0, max(searches, default=0) + 1], [best, best], label))
             if run.manifest.models:
                 trials = read_trials(run.details())
                 numbers, errors = range(1, len(trials) + 1), [trial.error for trial in trials]
@@ -50,7 +50,7 @@ def fair_progress(table: FairTable, board: Board) -> Iterator[Figure]:
         zoom = (lowest - ZOOM / 20, lowest + ZOOM)
         panel = Panel(lines, "", "Trial", "Best validation error so far", y_range=zoom)
         gaps = [scores.gap for scores in series.values()]
-        yield Figure(_titled(table.title, entrant), [panel], 1, ["Means over seeds."], gaps)
+        yield Figure(_titled(table.title, entrant), [panel], 1, [_means(series.values())], gaps)
 
 
 def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
@@ -60,8 +60,9 @@ def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
             scores = (board.scores(arm, entrant) for arm in arms)
             lines = _best_so_far(dict(zip(table.searchers, scores, strict=True)))
             panels.append(Panel(lines, arms[0].task.name, "Trial", "Lowest so far", log_y=True))
-        notes = ["Means over seeds. A line ends where it reaches 0, which a log scale can't show."]
-        gaps = [board.scores(arm, entrant).gap for arm in table.arms]
+        every = [board.scores(arm, entrant) for arm in table.arms]
+        notes = [_means(every), "A line that reaches 0 leaves the chart."]
+        gaps = [scores.gap for scores in every]
         yield Figure(_titled(table.title, entrant), panels, 4, notes, gaps)
 
 
@@ -75,11 +76,16 @@ def _best_so_far(series: Mapping[str, Scores]) -> list[Line]:
     return lines
 
 
+def _means(series: Iterable[Scores]) -> str:
+    counts = sorted({len(scores.runs) for scores in series if scores.runs})
+    return f"Each line is a mean. Seeds: {' or '.join(map(str, counts))}."
+
+
 def _brief(number: int, trial: Trial) -> str:
     """Name a trial's configuration, if it is short enough for a caption."""
     if not trial.config or len(trial.config) > 2:
         return ""
-    values = (f"{k} = {v:.3g}" if isinstance(v, float) else v for k, v in trial.config.items())
+    values = (f"{k}={v:.3g}" if isinstance(v, float) else v for k, v in trial.config.items())
     return f"{number}: {', '.join(values)}"
 
 

@@ -32,7 +32,8 @@ class ArticleTable:
         columns = ["Searcher", "Best error ↓", "Beats random search"]
         notes = [
             "The article's protocol: errors are on the test split, which also steers the search. "
-            "A tie is not a win."
+            "A tie is not a win.",
+            *self._published_against_ours(board),
         ]
         if sections := _sections(board, self.arms, self._rows):
             yield Table(self.title, columns, sections, notes, source=f"GPT-4 Turbo, in {SOURCE}")
@@ -51,10 +52,16 @@ class ArticleTable:
                 yield [Cell(label + seed), _median(alone, published.error), beats]
             if not scores.runs:
                 yield [Cell(label), _median(scores, published.error), _beats(None, scores, theirs)]
-            if published.error and random.runs:
-                error = Cell(_number(published.error), "published")
-                beats = replace(_beats(published.error, random, theirs), detail="of our searches")
-                yield [Cell("GPT-4 Turbo's error"), error, beats]
+
+    def _published_against_ours(self, board: Board) -> Iterator[str]:
+        for entrant in board.entrants([self.random[0]]):
+            random = board.scores(self.random[0], entrant)
+            for _, published in self.rivals.values():
+                if published.error and random.runs and not entrant.departures:
+                    yield (
+                        f"GPT-4 Turbo's published {published.error} beats "
+                        f"{_beats(published.error, random).text} of the random searches made here."
+                    )
 
 
 @dataclass(frozen=True)
@@ -193,7 +200,7 @@ def _on_same_data(scores: Scores, other: Scores) -> Scores:
     return replace(scores, runs=tuple(run for run in scores.runs if run.manifest.data in data))
 
 
-def _beats(error: float | None, random: Scores, published: str) -> Cell:
+def _beats(error: float | None, random: Scores, published: str = "") -> Cell:
     wins = sum(random.rank(error) < other for other in _ranks(random))
     return score_cell(random, f"{wins} of {len(random.runs)}", published=published)
 
