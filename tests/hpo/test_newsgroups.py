@@ -12,7 +12,7 @@ from vmlbench_suites.hpo.newsgroups import ARCHIVE, SPLITS, load_features, read_
 
 @pytest.fixture
 def posts(tmp_path):
-    folder = tmp_path / "posts"
+    folder = tmp_path / "20news-bydate"
     for split in SPLITS:
         for name in ("sci.space/2", "sci.space/10", "rec.autos/7", "rec.autos/.DS_Store"):
             (folder / split / name).parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +55,7 @@ def test_embedding_goes_on_where_it_was_stopped(posts, monkeypatch, capsys):
     features = load_features(posts)
     assert "3 of 6 chunks" in capsys.readouterr().err
     assert features.test_x.ravel().tolist() == [len(text) for text in read_posts(posts)[1][0]]
-    assert load_features(posts).digest == features.digest
+    assert load_features(posts.parent).digest == features.digest
     assert len(shards) == 4
 
 

@@ -15,10 +15,12 @@ from vmlbench.hpo.classification import halves
 from vmlbench.hpo.fits import FitCache
 from vmlbench.hpo.methods import LlmSearch, LlmThenTpe, PrunedSearch, RandomSearch, TpeSearch
 from vmlbench.hpo.tuning import best_of, read_trials
+from vmlbench.reporting.board import Board
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.hpo.automl import Flaml
 from vmlbench_suites.hpo.classifiers import SVC, XGBOOST
 from vmlbench_suites.hpo.functions import FUNCTIONS
+from vmlbench_suites.hpo.suites import HPO_SVC
 
 ROSENBROCK = FUNCTIONS[0]
 
@@ -185,7 +187,7 @@ def test_flaml_is_held_to_its_time(search):
 
 def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path, cache):
     summary = run("hpo-svc")
-    article, fair = ({row[0].text: row for row in t.sections[0].rows} for t in summary.tables)
+    article, *_, fair = ({row[0].text: row for row in t.rows} for t in summary.tables)
     plain = [stored for stored in summary.runs if not stored.variant]
     *random, llm = (stored.result.metrics["best_error"] for stored in plain)
     wins = f"{sum(llm < error for error in random)} of 20"
@@ -194,6 +196,13 @@ def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path
     assert len(fair) == 7
     assert all(len(row[2].runs) == 5 for row in fair.values())
     assert sum(map(int, fair["TPE"][3].text.split("–"))) == 5
+
+    board = Board(summary.runs, HPO_SVC.arms)
+    [figure], [progress] = (draw(board) for draw in HPO_SVC.figures)
+    course, bests = (panel.marks for panel in figure.panels)
+    assert (min(course[0].y), bests[0].y, bests[1].y) == (llm, random, [llm, llm])
+    ends = {line.label: f"{line.y[-1]:.4f}" for line in progress.panels[0].marks}
+    assert ends == {label: row[1].text for label, row in fair.items()}
 
     shutil.rmtree(cache)
     shutil.rmtree(tmp_path / "results/.local")

@@ -62,7 +62,8 @@ def load_features(data_dir: Path | None) -> Features:
     """Return the user's ready features, or else embed the posts, once."""
     if ready := ready_features(data_dir):
         return Features.read(ready)
-    unpacked = data_dir if data_dir and (data_dir / SPLITS[0]).is_dir() else None
+    folders = [data_dir, data_dir / "20news-bydate"] if data_dir else []  # As tools unpack it.
+    unpacked = next((folder for folder in folders if (folder / SPLITS[0]).is_dir()), None)
     (train, train_y), (test, test_y) = posts = read_posts(unpacked or ARCHIVE.fetch(data_dir))
     path = cache_folder("embeddings") / f"20news-{digest([posts, embedding.RECIPE])}.npz"
     if not path.exists():
