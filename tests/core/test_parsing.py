@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vmlbench.chat import Reply
-from vmlbench.learning.answers import Label, Number, Probabilities
+from vmlbench.learning.answers import Integer, Label, Number, Probabilities
 from vmlbench.parsing import UnreadableError, whole_text
 from vmlbench.parsing.fields import read_description, read_output, read_reasoning
 
@@ -55,6 +55,11 @@ def test_reads_every_recorded_reply(recorded):
         ("Output: The predicted output is approximately 7.6.", 7.6),
         ("So we get \\boxed{25}.", 25),
         ("[7.6]", 7.6),
+        ("The output is 1.46.", 1.46),
+        ("Output: The output value is 1.46.", 1.46),
+        ("The output is -2.0.\n\nExplanation: The input is 3, so it falls.", -2),
+        ("Explanations: 3 * 1.2 is 3.6.\n\nSo, the output is 7.6.", 7.6),
+        ("**输出：** 约7.60", 7.6),
     ],
 )
 def test_reads_the_number_a_person_would(text, value):
@@ -82,6 +87,9 @@ def test_reads_the_number_a_person_would(text, value):
         "Output: 1e999",
         "Output: 7.6\nInput: 2\nOutput: 10",
         "<think>Output: 3",
+        "The output is 1.\nExplanation: no.\nThe output is 2.",
+        "Explanations: first,\nthe output is 3.\nThen I add 4.",
+        "The output is 1.46, and the input is 1.46 or so.",
     ],
 )
 def test_never_guesses_a_number(text):
@@ -101,6 +109,9 @@ def test_never_guesses_a_number(text):
         ("Output: [0.3 0.7]", Probabilities(), [0.3, 0.7]),
         ("Output: [\n  0.3,\n  0.7\n]", Probabilities(), [0.3, 0.7]),
         ("Output: 25%, 75%", Probabilities(), [0.25, 0.75]),
+        ("Output: **1,260 bags**", Integer(), 1260),
+        ("Output: 5040 / 4 = 1260 bags are filled.", Integer(), 1260),
+        ("Output: 12.5", Integer(), 12.5),
     ],
 )
 def test_reads_classes(text, answer, value):
@@ -117,6 +128,9 @@ def test_reads_classes(text, answer, value):
         ("Output: 1, if it is round", Label()),
         ("Output: not spam", Label(("ham", "spam"))),
         ("Output: [0.7]", Probabilities()),
+        ("Output: 2 thousand bags", Integer()),
+        ("Output: 12 or more", Integer()),
+        ("Output: 12 bags and 3 apples", Integer()),
         ("Output: [-2.1, 9.9]", Probabilities()),
     ],
 )

@@ -24,10 +24,14 @@ class Field:
 
 
 OUTPUT = Field(r"(?:final |model )?outputs?|final answer|(?:最终|模型)?输出")
+EXPLANATIONS = Field(r"explanations?|解释")
 REASONING = Field(r"reasoning|推理")
 DESCRIPTION = Field(r"(?:new|updated) (?:model |pattern )?descriptions?|新的?(?:模型|模式)?描述")
 
 _BOXED = re.compile(r"\\boxed\{[^{}]{1,200}\}")
+_CONCLUSION = re.compile(
+    r"(?:(?:so|therefore|thus),? )?the (?:final |predicted )?(?:output|answer) is ", re.IGNORECASE
+)
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 # A field's value: past any blank lines and opening fences, a bracketed list or else one line.
 _VALUE = re.compile(r"(?:\s|```\w*\n|\$\$|\\\[)*+(\[[^\]]{0,500}\][^\n]*|[^\n]*)")
@@ -36,12 +40,12 @@ MAX_VALUE_LENGTH = 1000
 
 
 def read_output(text: str, read_value: Callable[[str], T]) -> T:
-    """Read the `Output:` field. A reply with none may be a bare or a boxed value."""
+    """Read the `Output:` field. A reply with none may give its value apart from its working."""
     fields = OUTPUT.find(text)
     if len(fields) > MAX_FIELDS:
         raise UnreadableError("the reply gives several outputs")
     *earlier, last = [_value_at(text, field.end()) for field in fields] or (
-        _BOXED.findall(text) or [_unfenced(text)]
+        _BOXED.findall(text) or _unnamed(text)
     )
     if len(last) > MAX_VALUE_LENGTH:
         raise UnreadableError("the output is too long to be a value")
@@ -73,6 +77,14 @@ def read_reasoning(text: str) -> str:
     if fields := REASONING.find(text):
         text = text[fields[0].end() :]
     return text.strip()
+
+
+def _unnamed(text: str) -> list[str]:
+    """Find a value that has no field: before the explanation, or stated as the last line."""
+    text = _unfenced(text)
+    fields, last_line = EXPLANATIONS.find(text), text.rpartition("\n")[2].strip()
+    opening = text[: fields[0].start()].strip() if fields else ""
+    return list(filter(None, [opening, _CONCLUSION.match(last_line) and last_line])) or [text]
 
 
 def _value_at(text: str, start: int) -> str:

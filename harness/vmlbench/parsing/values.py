@@ -15,8 +15,9 @@ _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketr
 )
 _LATEX_WRAPPER = re.compile(r"\\(?:boxed|text|mathbf)\{([^{}]*)\}")
 _LATEX_NOISE = re.compile(r"\\left|\\right|\\[()\[\]]|\$")
+_CONNECTIVE = re.compile(r"\A(?:so|therefore|thus),? ", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"(?:(?:so|therefore|thus),? )?(?:the )?(?:(?:predicted|final|output) )?"
+    r"(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
     r"(?: is| would be| will be|为|是)? ?:? ?)?(?:approximately |about |约|~ ?)?",
     re.IGNORECASE,
@@ -92,7 +93,7 @@ def _number(text: str) -> float:
 def _bare(text: str) -> str:
     """Strip what surrounds a value: decoration, a lead-in, working and an afterthought."""
     text = _LATEX_NOISE.sub("", text.translate(_TO_ASCII).replace("\\approx", "="))
-    text = _unwrapped(_LATEX_WRAPPER.sub(r"\1", text))
+    text = _CONNECTIVE.sub("", _unwrapped(_LATEX_WRAPPER.sub(r"\1", text)))
     if (remark := _REMARK.search(text)) and not _HEDGE.search(remark[0]):
         text = text[: remark.start()]
     *working, result = _LEAD_IN.sub("", _unwrapped(text), count=1).split("=")
