@@ -121,6 +121,10 @@ class LlmServer:
         self._loop.call_soon_threadsafe(self._done.set)
         self._thread.join()
 
+    @property
+    def connections(self):
+        return len(self._runner.server.connections)
+
     async def _serve(self, listener, ready):
         self._loop, self._done = asyncio.get_running_loop(), asyncio.Event()
         self._slots = asyncio.Semaphore(self.slots) if self.slots else contextlib.nullcontext()
@@ -128,7 +132,7 @@ class LlmServer:
         app.router.add_post("/v1/{api:chat/completions|messages|responses}", self._complete)
         app.router.add_post("/tokenize", self._tokenize)
         app.router.add_get("/{path:.*}", self._page)
-        runner = web.AppRunner(
+        self._runner = runner = web.AppRunner(
             app, access_log=None, shutdown_timeout=0.01, handler_cancellation=True
         )
         await runner.setup()

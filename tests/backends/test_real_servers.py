@@ -49,7 +49,7 @@ def serving(command, port, log, environment=None):
             time.sleep(0.1)
         yield url
     finally:
-        process.kill()
+        process.terminate()
         process.wait()
 
 
@@ -147,4 +147,3 @@ class TestOllama(SmallContextContract):
         with serving([ollama, "serve"], port, home / "log", environment) as url:
             subprocess.run([ollama, "create", "smol"], cwd=home, env=environment, check=True)
             yield backend_for("openai", "smol", url)
-            subprocess.run([ollama, "stop", "smol"], env=environment, check=True)

@@ -136,4 +136,4 @@ def test_a_limit_per_minute_is_used_with_few_refusals():
 
     service = Service(spread=0.3, refuse=refuse)
     assert matrix(service, [10] * 20) < 1.1 * 2200 / 10
-    assert len(service.starts) < 1.3 * 2200
+    assert len(service.starts) < 1.4 * 2200

@@ -143,7 +143,8 @@ def _finish(
         if not (job.fault or (job.is_complete and workspace.is_current(job.run)))
     ]
     progress = Progress(pending, console)
-    scheduler = Scheduler(Executor(workspace, progress, allowance), allowance, pending)
+    gateways = {gateway for job in pending for gateway in job.gateways.values()}
+    scheduler = Scheduler(Executor(workspace, gateways, progress, allowance), pending)
     with progress.showing():
         wait_for(
             scheduler.run_all(), lambda: _say(console, "Stopping. Every reply so far is kept.")

@@ -165,6 +165,8 @@ class Gateway:
             raise self.stop(str(error)) from None
         self._answers += 1
         self._abandoned = 0
+        if not reply.text.isascii():  # Half a character can't be stored.
+            reply = structs.replace(reply, text=reply.text.encode(errors="replace").decode())
         # A service that reports no tokens has an unknown cost, not none.
         if reply.cost is None and self.price and (reply.usage.input or self.price == FREE):
             return structs.replace(reply, cost=self.price.cost(reply.usage))

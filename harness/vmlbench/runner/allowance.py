@@ -1,78 +1,98 @@
 """Spending within a cap so that it buys whole runs."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from vmlbench.backends.budget import Budget
 from vmlbench.backends.gateway import Gateway
-from vmlbench.chat import Reply
 from vmlbench.runner.job import Job
+from vmlbench.store.journal import Entry
 
 MARGIN = 1.2  # On a forecast of cost: prompts grow as a run learns.
 
+Part = tuple[Gateway, str]  # A model in a role.
+
+
+class Amount(NamedTuple):
+    cost: float
+    calls: float
+
+    def less(self, other: Self) -> Self:
+        return type(self)(self.cost - other.cost, self.calls - other.calls)
+
+    def covers(self, other: Self) -> bool:
+        return other.cost <= max(0, self.cost) and other.calls <= max(0, self.calls)
+
+
+@dataclass
+class _Seen:
+    """What planned calls have really taken, those that were asked again included."""
+
+    planned: int = 0
+    calls: int = 0
+    guessed: float = 0.0
+    paid: float = 0.0
+
 
 class Allowance:
-    """Says whether a run can be expected to finish. The `Budget` holds the cap itself."""
+    """Forecasts what runs need of the caps. The `Budget` holds the caps themselves."""
 
     def __init__(self, budget: Budget, jobs: Sequence[Job]) -> None:
         self.budget = budget
-        self._guessed: defaultdict[tuple[Gateway, str], float] = defaultdict(float)
-        self._paid: defaultdict[tuple[Gateway, str], float] = defaultdict(float)
+        self._seen: defaultdict[Part, _Seen] = defaultdict(_Seen)
         budget.calls = sum(spending.calls for job in jobs for spending in job.spent.values())
         if budget.caps_cost:
             budget.cost = sum(job.cost_so_far for job in jobs)
 
-    def observe(self, job: Job, role: str, reply: Reply) -> None:
-        """Learn how real costs compare with the guesses."""
-        gateway = job.gateways[role]
-        if self.budget.caps_cost and gateway.price and role in job.planned:
-            guess = gateway.price.cost(job.planned[role][1])
-            self._guessed[gateway, role] += guess
-            self._paid[gateway, role] += guess if reply.cost is None else reply.cost
+    @property
+    def spare(self) -> Amount:
+        budget = self.budget
+        return Amount(budget.max_cost - budget.cost, budget.max_calls - budget.calls)
 
-    def forecast(self, job: Job) -> tuple[float, int]:
-        """Return the dollars and calls that the run still needs."""
-        cost, calls = 0.0, 0
-        for role, count, usage in job.left():
-            gateway = job.gateways[role]
-            calls += count
-            if self.budget.caps_cost and gateway.price:
-                guessed, paid = self._guessed[gateway, role], self._paid[gateway, role]
-                cost += (
-                    MARGIN * count * gateway.price.cost(usage) * (paid / guessed if guessed else 1)
-                )
-        return cost, calls
+    def observe(self, job: Job, entry: Entry) -> None:
+        if self.budget.caps_anything and entry.reply and entry.role in job.planned:
+            seen, guess = (
+                self._seen[job.gateways[entry.role], entry.role],
+                self._guess(job, entry.role),
+            )
+            seen.calls += 1
+            seen.paid += guess if entry.reply.cost is None else entry.reply.cost
+            if entry.is_first_attempt:
+                seen.planned += 1
+                seen.guessed += guess
 
-    def spare(self, running: Collection[Job]) -> tuple[float, float]:
-        """Return the dollars and calls that the running runs won't need."""
-        forecasts = [self.forecast(job) for job in running]
-        return (
-            self.budget.max_cost - self.budget.cost - sum(cost for cost, _ in forecasts),
-            self.budget.max_calls - self.budget.calls - sum(calls for _, calls in forecasts),
-        )
+    def forecast(self, job: Job) -> Amount:
+        """Return what the run still needs: its guess, corrected by what its models have taken."""
+        cost = calls = 0.0
+        for role, count, _ in job.left() if self.budget.caps_anything else ():
+            seen = self._seen[job.gateways[role], role]
+            correction = seen.paid / seen.guessed if seen.guessed else 1
+            cost += MARGIN * count * self._guess(job, role) * correction
+            calls += count * (seen.calls / seen.planned if seen.planned else 1)
+        return Amount(cost, calls)
 
-    def untried(self, job: Job) -> set[tuple[Gateway, str]]:
-        """Return the paid models, each in its role, whose real cost is yet to be seen."""
-        if not self.budget.caps_cost:
-            return set()
-        roles = ((job.gateways[role], role, usage) for role, _, usage in job.left())
-        return {
-            (gateway, role)
-            for gateway, role, usage in roles
-            if gateway.price and gateway.price.cost(usage) and not self._guessed[gateway, role]
-        }
+    def untried(self, job: Job) -> set[Part]:
+        """Return the run's parts that draw on a cap, and for which there is only a guess."""
+        caps_calls = self.budget.max_calls < math.inf
+        roles = (role for role, _, _ in job.left() if caps_calls or self._guess(job, role))
+        parts = {(job.gateways[role], role) for role in roles}
+        return {part for part in parts if not self._seen[part].planned}
 
     def is_charged(self, job: Job) -> bool:
         """Tell whether a run needs anything of a cap that has been reached."""
         cost, calls = self.forecast(job)
-        return bool(calls if self.budget.calls >= self.budget.max_calls else cost)
+        return bool(cost if self.spare.calls > 0 else calls)
 
     def explain(self) -> str:
-        budget = self.budget
-        if budget.calls >= budget.max_calls:
-            reached = f"--max-calls {budget.max_calls} is reached"
+        if self.spare.calls > 0:
+            reached = f"One more call could pass --max-cost {self.budget.max_cost:g}"
         else:
-            reached = f"One more call could pass --max-cost {budget.max_cost:g}"
-        return (
-            f"{reached}. The cap counts earlier commands' calls for these runs: raise it to go on."
-        )
+            reached = f"--max-calls {self.budget.max_calls} is reached"
+        return f"{reached}. The cap counts earlier commands too, so raise it to go on."
+
+    def _guess(self, job: Job, role: str) -> float:
+        price = job.gateways[role].price if self.budget.caps_cost else None
+        return price.cost(job.planned[role][1]) if price else 0.0

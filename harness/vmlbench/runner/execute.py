@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -25,21 +25,48 @@ from vmlbench.store.runs import MANIFEST, read_result, supersede, write_result
 INTERRUPTED = "It was interrupted."
 
 
+class _WatchedJournal(Journal):
+    """Tells the executor of each new entry, and at once of one that can't be kept."""
+
+    def __init__(self, executor: "Executor", job: Job) -> None:
+        folder = executor.workspace.folder(job.run)
+        super().__init__(folder, before_change=partial(supersede, folder))
+        self._executor, self._job = executor, job
+
+    def append(self, entry: Entry) -> None:
+        is_new = self.find(entry.place, entry.request) is None
+        try:
+            super().append(entry)
+        except WriteError as error:
+            self._executor.halt(error)
+            raise
+        if is_new:
+            self._job.answered[entry.role] += bool(entry.reply and entry.is_first_attempt)
+            self._executor.allowance.observe(self._job, entry)
+
+
 class Executor:
-    def __init__(self, workspace: Workspace, progress: Progress, allowance: Allowance) -> None:
-        self.workspace, self.progress, self.allowance = workspace, progress, allowance
-        self._halted = ""
+    def __init__(
+        self,
+        workspace: Workspace,
+        gateways: Collection[Gateway],
+        progress: Progress,
+        allowance: Allowance,
+    ) -> None:
+        self.workspace, self.gateways = workspace, gateways
+        self.progress, self.allowance = progress, allowance
+        self.write_error: WriteError | None = None
         self._out_of_budget = ""
 
-    def halt(self, gateways: Iterable[Gateway], reason: str) -> None:
-        """Start no more runs or calls."""
-        self._halted = reason
-        for gateway in gateways:
-            gateway.stop(reason)
+    def halt(self, error: WriteError) -> None:
+        """Start no more runs or calls, since their replies could not be kept."""
+        self.write_error = self.write_error or error
+        for gateway in self.gateways:
+            gateway.stop(str(error))
 
     def hopeless(self, job: Job) -> bool:
         """Give up on a run, before it starts, if it needs calls that can't be made."""
-        reasons = [self._halted]
+        reasons = [str(self.write_error or "")]
         for role, _, _ in job.left():
             gateway = job.gateways[role]
             if gateway.stop_reason:
@@ -57,8 +84,8 @@ class Executor:
             job.refresh(read_result(self.workspace.folder(job.run)))
             if not (job.is_complete and self.workspace.is_current(job.run)):
                 await self._execute(job)
-        except WriteError:
-            raise
+        except WriteError as error:
+            self.halt(error)
         except StoreError as error:
             job.fault, job.damaged = str(error), True
         finally:
@@ -68,7 +95,7 @@ class Executor:
         run, folder = job.run, self.workspace.folder(job.run)
         if not (folder / MANIFEST).exists():
             write_json(folder / MANIFEST, run.manifest)
-        journal = Journal(folder, partial(supersede, folder), partial(self._note, job))
+        journal = _WatchedJournal(self, job)
         job.count(journal)
         if job.skip_reason:
             return self._leave(job, journal, "skipped", job.skip_reason)
@@ -97,12 +124,12 @@ class Executor:
 
     async def _call(self, job: Job, versions: dict[str, str], role: str, request: Request) -> Reply:
         gateway = job.gateways[role]
+        await job.may_call.wait()
         try:
             reply = await gateway.complete(request)
         except BudgetError:
             self._out_of_budget = self._out_of_budget or self.allowance.explain()
             raise ServiceError(self._out_of_budget) from None
-        self.allowance.observe(job, role, reply)
         self.progress.called(gateway, reply)
         known = versions[role] = versions.get(role) or reply.version
         if reply.version not in (known, ""):
@@ -112,9 +139,6 @@ class Executor:
                 "as the model, or give it a new deployment in a --models file."
             )
         return reply
-
-    def _note(self, job: Job, entry: Entry) -> None:
-        job.answered[entry.role] += bool(entry.reply and entry.is_first_attempt)
 
     def _leave(self, job: Job, journal: Journal, status: Status, reason: str) -> None:
         folder = self.workspace.folder(job.run)

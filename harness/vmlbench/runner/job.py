@@ -1,5 +1,6 @@
 """A planned run, with how far it has got and what it has cost."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,7 @@ class Job:
     answered: Counter[str] = field(default_factory=Counter)  # Of those calls.
     fault: str = ""  # Why this command leaves it unfinished.
     damaged: bool = False
+    may_call: asyncio.Event = field(default_factory=asyncio.Event)  # Clear while it is paused.
 
     @classmethod
     def open(cls, run: PlannedRun, gateways: dict[str, Gateway], workspace: Workspace) -> "Job":

@@ -9,10 +9,9 @@ from filelock import BaseFileLock
 from vmlbench.backends.descriptors import open_file_limit
 from vmlbench.backends.gateway import Gateway
 from vmlbench.context import gather
-from vmlbench.runner.allowance import Allowance
+from vmlbench.runner.allowance import Amount
 from vmlbench.runner.execute import Executor
 from vmlbench.runner.job import Job
-from vmlbench.store.files import WriteError
 
 RUNS_AT_ONCE = 256  # For each model. It bounds memory.
 POLL_SECONDS = 0.1
@@ -23,13 +22,12 @@ Lane = frozenset[Gateway]
 class Scheduler:
     """Each cast of models has a lane of its own, so a slow or stopped one holds up no other."""
 
-    def __init__(self, executor: Executor, allowance: Allowance, jobs: Sequence[Job]) -> None:
-        self.executor, self.allowance = executor, allowance
-        self._gateways = {gateway for job in jobs for gateway in job.gateways.values()}
+    def __init__(self, executor: Executor, jobs: Sequence[Job]) -> None:
+        self.executor, self.allowance = executor, executor.allowance
         self._waiting: defaultdict[Lane, deque[Job]] = defaultdict(deque)
         # Started runs go first. Under a cap the order is the tables', so that cells fill one by
         # one. Else long runs lead, so that none is left to run alone at the end.
-        capped = allowance.budget.caps_anything
+        capped = self.allowance.budget.caps_anything
         for job in sorted(jobs, key=lambda j: (not j.answered, 0 if capped else -j.calls_left)):
             self._waiting[_lane(job)].append(job)
         self._elsewhere: list[Job] = []  # Another process has them.
@@ -41,48 +39,56 @@ class Scheduler:
         """Finish what can be finished. Then raise the first error that is not one run's alone."""
         try:
             while self._running or self._elsewhere or any(self._waiting.values()):
-                self._start_more()
+                self._start_more(self._share_out())
+                if not self._running:
+                    self._start_cheapest()
                 await self._collect()
         finally:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            await gather(gateway.close() for gateway in self._gateways)
-        if self._errors:
-            raise self._errors[0]
+            await gather(gateway.close() for gateway in self.executor.gateways)
+        if error := self.executor.write_error or next(iter(self._errors), None):
+            raise error
 
-    def _start_more(self) -> None:
+    def _share_out(self) -> Amount:
+        """Pause the runs that would take what older ones need to finish. Return what is left."""
+        spare, first = self.allowance.spare, True
+        for job in self._running.values():
+            need = self.allowance.forecast(job)
+            if first or spare.covers(need):
+                job.may_call.set()
+            else:
+                job.may_call.clear()
+            spare, first = spare.less(need), first and not any(need)
+        return spare
+
+    def _start_more(self, spare: Amount) -> None:
+        """Start the runs that fit. A model's first run goes alone until it has shown its cost."""
         while self._elsewhere:
             job = self._elsewhere.pop()
             self._waiting[_lane(job)].append(job)
-        busy = Counter(map(_lane, self._running.values()))
-        lanes = deque(
-            lane for lane, queue in self._waiting.items() if queue and busy[lane] < self._width
-        )
-        if not lanes:
-            return
-        allowance = self.allowance
-        cost, calls = allowance.spare(self._running.values())
-        on_trial = {each for job in self._running.values() for each in allowance.untried(job)}
+        allowance, busy = self.allowance, Counter(map(_lane, self._running.values()))
+        on_trial = {part for job in self._running.values() for part in allowance.untried(job)}
+        lanes = deque(self._waiting)
         while lanes:  # They take turns, so that a cap is shared between the models.
-            lane = lanes.popleft()
-            job = self._waiting[lane][0]
-            if not self.executor.hopeless(job):
-                its_cost, its_calls = allowance.forecast(job)
-                too_dear = its_cost > max(0, cost) or its_calls > max(0, calls)
-                if too_dear or allowance.untried(job) & on_trial:
-                    continue
-                if self._start(job):
-                    cost, calls = cost - its_cost, calls - its_calls
-                    on_trial |= allowance.untried(job)
-                    busy[lane] += 1
-            self._waiting[lane].popleft()
-            if self._waiting[lane] and busy[lane] < self._width:
-                lanes.append(lane)
-        if not self._running and (
-            rest := [job for queue in self._waiting.values() for job in queue]
-        ):
-            job = min(rest, key=allowance.forecast)  # It may yet fit, and its calls are kept.
+            queue = self._waiting[lane := lanes.popleft()]
+            if not queue or busy[lane] >= self._width:
+                continue
+            need, untried = allowance.forecast(queue[0]), allowance.untried(queue[0])
+            if self.executor.hopeless(queue[0]):
+                queue.popleft()
+            elif not spare.covers(need) or untried & on_trial:
+                continue
+            elif self._start(queue.popleft()):
+                spare, on_trial = spare.less(need), on_trial | untried
+                busy[lane] += 1
+            lanes.append(lane)
+
+    def _start_cheapest(self) -> None:
+        """No run is expected to fit. One may yet, and its calls are kept if it doesn't."""
+        if rest := [job for queue in self._waiting.values() for job in queue]:
+            job = min(rest, key=self.allowance.forecast)
             self._waiting[_lane(job)].remove(job)
             if not self.executor.hopeless(job):
                 self._start(job)
@@ -91,16 +97,14 @@ class Scheduler:
         if (lock := self.executor.workspace.try_lock(job.run)) is None:
             self._elsewhere.append(job)
             return False
+        job.may_call.set()
         self._running[asyncio.create_task(self._run(job, lock))] = job
         return True
 
     async def _run(self, job: Job, lock: BaseFileLock) -> None:
         try:
             await self.executor.execute(job)
-        except WriteError as error:
-            self._errors.insert(0, error)
-            self.executor.halt(self._gateways, str(error))
-        except Exception as error:
+        except Exception as error:  # A bug in one method takes no other run's calls with it.
             self._errors.append(error)
         finally:
             lock.release()

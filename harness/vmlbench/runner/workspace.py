@@ -9,6 +9,7 @@ from vmlbench.errors import UsageError
 from vmlbench.hashing import digest
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
+from vmlbench.store.runs import MANIFEST
 
 
 class Workspace:
@@ -30,7 +31,7 @@ class Workspace:
 
     def is_current(self, run: PlannedRun) -> bool:
         """Tell whether today's parsers are known to read the run's replies as they were read."""
-        return self._stamp(run).exists()
+        return self._stamp(run).exists() and (self.folder(run) / MANIFEST).exists()
 
     def mark_current(self, run: PlannedRun) -> None:
         with writing(self._local):

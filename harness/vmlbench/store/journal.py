@@ -40,15 +40,8 @@ _decoder = msgspec.json.Decoder(Entry)
 class Journal:
     """Entries by place. They go to `journal.jsonl`, which `compress` folds into its `.gz`."""
 
-    def __init__(
-        self,
-        folder: Path,
-        before_change: Callable[[], None] = lambda: None,
-        on_new: Callable[[Entry], None] = lambda entry: None,
-    ) -> None:
-        """`before_change` is called once, before the first stored entry is replaced. `on_new` gets
-        each entry that answers a new request."""
-        self._on_new = on_new
+    def __init__(self, folder: Path, before_change: Callable[[], None] = lambda: None) -> None:
+        """`before_change` is called once, before the first stored entry is replaced."""
         self._open_file = folder / "journal.jsonl"
         self._compressed_file = folder / "journal.jsonl.gz"
         self._before_change = before_change
@@ -87,10 +80,7 @@ class Journal:
                     os.ftruncate(file.fileno(), self._size)
                 file.write(line)
         self._size += len(line)
-        is_new = self.find(entry.place, entry.request) is None
         self._entries[entry.place] = entry
-        if is_new:
-            self._on_new(entry)
 
     def compress(self) -> None:
         if self._open_file.exists():
