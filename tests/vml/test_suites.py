@@ -123,6 +123,24 @@ def test_every_run_replays_with_no_backend(everything, noise_images):
     assert {check.status for check in checks} == {"verified"}
 
 
+@every_suite
+def test_the_docs_give_each_suites_calls(suite, noise_images):
+    total = sum(
+        arm.seeds * calls.count
+        for arm in suite.arms
+        for calls in arm.resolve({}).calls(arm.task.load(0, noise_images), arm.tests)
+    )
+    page = (DOCS / "suites.md").read_text(encoding="utf-8")
+    assert re.search(rf"`vmlbench run {suite.name}[ `].*\| {total:,} \|$", page, re.MULTILINE)
+
+
+def test_a_run_too_small_for_a_metric_shows_a_dash_and_no_failure(run):
+    summary = run("scale", "tools", seeds=1, settings={"steps": 1, "test_size": 1})
+    shown = {cell for table in summary.tables for row in cells(table) for cell in row}
+    assert DASH in shown
+    assert "failed" not in shown
+
+
 def test_the_docs_name_every_suite_setting_and_template():
     suites, settings = (
         set(re.findall(r"[\w-]+", (DOCS / name).read_text(encoding="utf-8")))

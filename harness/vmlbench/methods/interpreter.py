@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from msgspec import structs
@@ -55,10 +56,10 @@ class Interpreter:
             entry = await ask_until_read(self.context, "learner", here, request, read, correct)
             if not (entry.reply and isinstance(entry.value, dict)):
                 break
-            ids = [call.id for call in entry.reply.tool_calls] or [""]
+            ids = [call.id for call in entry.reply.tool_calls]
             results = await gather(
                 self._result(f"{here}/code{n}/0", code, call_id, last=turn + 1 == CODE_TURNS)
-                for n, (code, call_id) in enumerate(zip(entry.value["code"], ids, strict=True))
+                for n, (code, call_id) in enumerate(zip_longest(entry.value["code"], ids))
             )
             messages = (*request.messages, entry.reply.message, *results)
             request = structs.replace(request, messages=messages, prefill=prefill)
@@ -76,7 +77,9 @@ class Interpreter:
             return {"code": [code]}
         return self.read_answer(reply)
 
-    async def _result(self, place: str, code: str | None, call_id: str, last: bool) -> Message:
+    async def _result(
+        self, place: str, code: str | None, call_id: str | None, last: bool
+    ) -> Message:
         import asyncio
 
         context, result = self.context, None
@@ -84,4 +87,4 @@ class Interpreter:
             run = partial(asyncio.to_thread, run_python, code, context.seed_at(place))
             result = await context.record(place, code, run)
         parts = context.render("code_result", result=result, last=last)
-        return Message("tool", parts, tool_call_id=call_id) if call_id else user(*parts)
+        return user(*parts) if call_id is None else Message("tool", parts, tool_call_id=call_id)

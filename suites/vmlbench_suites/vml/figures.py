@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from statistics import fmean, stdev
+from statistics import mean, stdev
 from typing import Any, Literal, NamedTuple, Protocol
 
 from vmlbench.learning.answers import likeliest
@@ -136,7 +136,7 @@ def sampled(scores: Scores) -> list[Output]:
     for n, point in enumerate(traces[0].test if traces else ()):
         if answers := [y for each in traces if (y := each.tests[-1].predictions[n]) is not None]:
             spread = stdev(answers) if len(answers) > 1 else None
-            outputs.append(Output(point.x[0], point.y, fmean(answers), spread))
+            outputs.append(Output(point.x[0], point.y, mean(answers), spread))
     return outputs
 
 

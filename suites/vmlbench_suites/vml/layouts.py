@@ -42,6 +42,13 @@ DOMAINS = {
 }
 
 
+def if_measured(scores: Scores, cell: Cell) -> Cell:
+    """Give a dash where the runs were too small to have the metric at all."""
+    if all(scores.metric.name in run.result.metrics for run in scores.runs):
+        return cell
+    return Cell(DASH, published=cell.published)
+
+
 def methods_by_task(board: Board, arms: Sequence[Arm]) -> Iterator[Table]:
     """Tables 1 and 2, which hold the same numbers, once for each model."""
     tasks = controls.tasks_of(arms)
@@ -140,7 +147,8 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
                 value = part.value(overall.best_run) if part.runs else None
                 text = f"{value:.1e}" if value and value < 1e-4 else number(value, metric, 4)
                 detail = [mean_and_spread(part, 4), *(silence(part) if metric is MSE else ())]
-                cells.append(score_cell(part, text, "\n".join(detail), figure))
+                cell = score_cell(part, text, "\n".join(detail), figure)
+                cells.append(if_measured(part, cell))
             rows.append(cells)
         protocol = entrant.departures.get("tool_protocol", tools.settings["tool_protocol"])
         channel = {"native": "tool calls", "fenced": "fenced code blocks"}[protocol]

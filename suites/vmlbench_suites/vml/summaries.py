@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import StatisticsError, fmean, linear_regression
+from statistics import linear_regression, mean
 
 from vmlbench.methods.trace import Trace
 from vmlbench.reporting.board import Board, Entrant
@@ -123,7 +123,7 @@ def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column])
 
 def _spread(scores: Scores) -> Cell:
     spreads = [output.spread for output in sampled(scores) if output.spread is not None]
-    return score_cell(scores, number(fmean(spreads), MSE) if spreads else DASH)
+    return score_cell(scores, number(mean(spreads), MSE) if spreads else DASH)
 
 
 def mean_line(scores: Scores) -> Cell:
@@ -131,6 +131,6 @@ def mean_line(scores: Scores) -> Cell:
     outputs = sampled(scores)
     try:
         slope, intercept = linear_regression([o.x for o in outputs], [o.mean for o in outputs])
-    except (StatisticsError, OverflowError):
+    except (ValueError, OverflowError):  # One input, or outputs too large to sum.
         return score_cell(scores, DASH)
     return score_cell(scores, f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}")

@@ -13,6 +13,7 @@ from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import MSE
 from vmlbench_suites.vml.controls import controls, with_controls
+from vmlbench_suites.vml.layouts import if_measured
 from vmlbench_suites.vml.summaries import TRAIN_MSE, TRAIN_NOTE
 from vmlbench_suites.vml.tasks.regression import LINEAR
 
@@ -32,10 +33,14 @@ def best_runs(scores: Scores) -> Scores:
     return replace(scores, runs=tuple(ranked[:KEPT]), seeds=min(KEPT, scores.seeds))
 
 
+def _mean(scores: Scores) -> Cell:
+    return if_measured(scores, mean_cell(scores))
+
+
 def tables(board: Board) -> Iterator[Table]:
     metrics = (EARLY_MSE, TRAIN_MSE, MSE)
     rows = [
-        [Cell(label), mean_cell(best_runs(s)), *(mean_cell(replace(s, metric=m)) for m in metrics)]
+        [Cell(label), mean_cell(best_runs(s)), *(_mean(replace(s, metric=m)) for m in metrics)]
         for label, s in by_size(board).items()
     ]
     floors = [

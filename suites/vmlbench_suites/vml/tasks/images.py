@@ -45,7 +45,13 @@ class ImageFile:
 
     def load(self, seed: int, data_dir: Path | None) -> Dataset:
         """Test on the first images of each class. The seed draws from those that remain."""
-        path = self.find(data_dir) or self.make(data_dir)
+        try:
+            path = self.find(data_dir) or self.make(data_dir)
+        except UsageError as error:
+            raise UsageError(
+                f"{error}\nAn image task needs {self.name}. To do without, name the other tasks "
+                "with --task."
+            ) from None
         skipped = PER_CLASS * (self.train_prefix == self.test_prefix)
         random, train, test = Random(seed), [], []
         for y, label in enumerate(self.labels):
