@@ -247,3 +247,19 @@ def test_a_refused_capability_is_named(server, status, words, capability):
 def test_half_a_character_is_replaced_not_retried(server):
     server.respond = lambda body: "4 \ud83d"
     assert ask(backend_for("openai", "any", server.url, retries=0)).text == "4 ?"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        error_body("temperature must be in [0, 1]."),
+        error_body("Unsupported role. Input: {'seed': 0, 'temperature': 0}"),
+        {"detail": [{"msg": "Unknown role", "input": {"temperature": 0}}]},
+    ],
+)
+def test_a_setting_that_an_error_only_mentions_is_kept(server, body):
+    server.faults = [Fault(400, body)]
+    backend = backend_for("openai", "any", server.url)
+    with pytest.raises(ServiceError, match="rejected"):
+        ask(backend)
+    assert ask(backend).left_out == ()

@@ -32,7 +32,11 @@ LOOKING = Suite("looking", "", [Arm(LINEAR, Look(), seeds=1)])
 
 @pytest.mark.parametrize(
     ("setting", "reason"),
-    [('capabilities = ["text"]', "takes no images"), ("max_images = 1", "this run sends 2")],
+    [
+        ('capabilities = ["text"]', "takes no images"),
+        ("max_images = 1", "this run sends 2"),
+        ("context_tokens = 50", "about 100"),
+    ],
 )
 def test_a_run_that_a_model_cannot_do_is_skipped_for_free(
     run, server, models_file, setting, reason

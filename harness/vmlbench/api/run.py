@@ -83,7 +83,7 @@ def run(
     registry, console = Registry.installed(), open_console(stderr=True)
     console.quiet = quiet
     settings = {**(settings or {}), **({} if prior is None else {"prior": prior})}
-    asked = read_request(suites, registry, target, settings, listed(method))
+    asked = read_request(suites, registry, target, settings, listed(method), workspace.results)
     for note in asked.notes:
         _say(console, note)
 

@@ -68,6 +68,10 @@ class Backend(ABC):
         """Return what the provider is known to charge."""
         return None
 
+    def context_tokens(self) -> int | None:
+        """Return the most tokens that the model takes, where that is known."""
+        return self.model.context_tokens or self.profile().context_tokens
+
     def most_output(self, request: Request) -> int:
         """Return the most output tokens that a call can be billed for."""
         return request.max_tokens

@@ -12,6 +12,9 @@ import msgspec
 from vmlbench.backends.model import Model
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
+SHORTER_PROMPTS = (
+    "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN."
+)
 _BILLING = re.compile(
     r"insufficient_quota|credit.balance|usage_limit_exceeded|API usage limits|spend.limit",
     re.IGNORECASE,
@@ -45,8 +48,8 @@ class ContextError(ServiceError):
 def too_long(evidence: str) -> ContextError:
     return ContextError(
         f"The prompt and reply don't fit the model's context ({evidence}). Use a longer "
-        "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len), or "
-        "shorter prompts (--set batch_size=N; for a table also train_size=N or ignore=COLUMN)."
+        "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len). "
+        + SHORTER_PROMPTS
     )
 
 

@@ -39,6 +39,7 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
 
     # What the model can do, where the backend can't know.
     capabilities: frozenset[Capability] | None = None
+    context_tokens: PositiveInt | None = None
     max_images: PositiveInt | None = None
 
     # How it is reached and paid.

@@ -1,7 +1,7 @@
 """What a call costs."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -34,8 +34,13 @@ class Price(BaseModel, frozen=True, extra="forbid"):
 FREE = Price(input=0, output=0)
 
 
-def look_up(name: str, *, provider: str | None, url: str | None) -> Price | None:
-    """Return the list price at the provider with this id or, failing an id, at this URL.
+class Listing(NamedTuple):
+    price: Price | None = None
+    context_tokens: int | None = None
+
+
+def look_up(name: str, *, provider: str | None, url: str | None) -> Listing:
+    """Return what is listed for a model at the provider with this id or, failing an id, URL.
 
     Where the price depends on the time of day, this is the peak price.
     """
@@ -44,14 +49,13 @@ def look_up(name: str, *, provider: str | None, url: str | None) -> Price | None
     try:
         _, model = get_snapshot().find_provider_model(name, None, provider, url)
     except LookupError:
-        return None
+        return Listing()
     now = datetime.now(UTC)
     by_hour = [model.get_prices(now.replace(hour=hour)) for hour in range(24)]
     peak = max(by_hour, key=lambda prices: _base(prices.output_mtok) or 0)
     rates = {field: _base(getattr(peak, f"{field}_mtok")) for field in Price.model_fields}
-    if rates["input"] is None or rates["output"] is None:
-        return None
-    return Price.model_validate(rates)
+    priced = rates["input"] is not None and rates["output"] is not None
+    return Listing(Price.model_validate(rates) if priced else None, model.context_window)
 
 
 def _base(rate: Any) -> float | None:

@@ -41,6 +41,12 @@ _OPTIONAL = {
     "stop": re.compile(r"""['"`]stop(_sequences)?\b|\bstop(_sequences)?\b.{0,30}support"""),
     "prefill": re.compile(r"prefill|continue_final_message|end with a user", re.IGNORECASE),
 }
+_NOT_TAKEN = re.compile(
+    r"support|not (allowed|permitted|available)|deprecated|unrecogni|unknown|unexpected"
+    r"|incompatible|may only|must end",
+    re.IGNORECASE,
+)
+_ECHOED = re.compile(r"""\\?["']\w+\\?["']\s*:""")  # A field's name in a copy of the request.
 _LACKS: dict[Capability, re.Pattern[str]] = {
     "images": re.compile(
         r"(support|at most|unknown variant).{0,60}(image|vision)|(image|vision).{0,60}support"
@@ -104,11 +110,18 @@ class RemoteBackend(Backend):
         )
 
     def list_price(self) -> prices.Price | None:
+        return self._listing.price
+
+    def context_tokens(self) -> int | None:
+        return self.model.context_tokens or self._listing.context_tokens
+
+    @cached_property
+    def _listing(self) -> prices.Listing:
         if self.hosted:
             return prices.look_up(self.model.name, provider=self.sdk_name, url=None)
         if self.url.startswith("https://"):
             return prices.look_up(self.model.name, provider=None, url=self.url)
-        return None
+        return prices.Listing()
 
     def most_output(self, request: Request) -> int:
         if request.score:
@@ -150,17 +163,18 @@ class RemoteBackend(Backend):
         )
 
     def learn(self, request: Request, sent: Json, error: RejectedError) -> None:
-        """Leave out the setting that the service names first in its error, or raise."""
+        """Leave out the first setting that the service says it doesn't take, or raise."""
+        words = _ECHOED.sub("", error.words)
         named = {
             found.start(): name
             for name in sent.keys() & _OPTIONAL.keys()
-            if (found := _OPTIONAL[name].search(error.words))
+            if (found := _OPTIONAL[name].search(words))
         }
-        if named:
+        if named and _NOT_TAKEN.search(words):
             self.refused.add(named[min(named)])
             return
         for capability in used_capabilities(request):
-            if capability in _LACKS and _LACKS[capability].search(error.words):
+            if capability in _LACKS and _LACKS[capability].search(words):
                 raise CapabilityError(f"It takes no {capability}. {error}", capability)
         raise error
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vmlbench.backends.base import Backend
+from vmlbench.backends.failures import SHORTER_PROMPTS
 from vmlbench.context import CURVES
 from vmlbench.errors import UsageError, unknown
 from vmlbench.hashing import digest
@@ -19,6 +20,7 @@ from vmlbench.suite import Arm, Suite
 from vmlbench.task import Data, Task
 
 MAX_SEEDS = 10_000
+GUESS_ERROR = 1.25  # A prompt that is guessed to be less far over the context is tried.
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class Selection:
         ]
         if not arms:
             raise UsageError("No run has both that task and that method. Drop --task or --method.")
-        _check_names("setting", self.settings, {key for arm in arms for key in arm.settings})
+        _check_names(
+            "setting", self.settings, {key for arm in arms for key in type(arm.method).model_fields}
+        )
         if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
             raise UsageError(f"--seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}.")
         if self.data_dir and not self.data_dir.is_dir():
@@ -79,6 +83,11 @@ def _obstacle(calls: Calls, backend: Backend) -> str:
         return (
             f"{spec}: It takes {profile.max_images} images in a call, and this run sends "
             f"{calls.images}. Send fewer with --set history=0, batch_size=N or train_size=N."
+        )
+    if (room := backend.context_tokens()) and calls.input_tokens > GUESS_ERROR * room:
+        return (
+            f"{spec}: Its context holds {room:,} tokens, and this run's prompts have about "
+            f"{calls.input_tokens:,}. {SHORTER_PROMPTS}"
         )
     return ""
 
