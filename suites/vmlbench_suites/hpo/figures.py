@@ -9,7 +9,7 @@ from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.curves import runs_and_mean
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points
 from vmlbench.reporting.scores import Scores
-from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable
+from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, with_budget
 
 ZOOM = 0.1  # Error rates further than this above the best are off the chart.
 
@@ -18,15 +18,15 @@ def against_random(title: str, table: ArticleTable, board: Board) -> Iterator[Fi
     """The article's Figures 3 and 4: the LLM's trials, and its best among the random searches'."""
     for entrant in board.entrants(table.arms):
         random = board.scores(table.random[0], entrant)
-        rivals = {label: board.scores(arm, entrant) for label, (arm, _) in table.rivals.items()}
+        rivals = {arm: board.scores(arm, entrant) for arm, _ in table.rivals}
         searches = [seed + 1 for seed in random.by_seed]
         course: list[Mark] = []
         bests: list[Mark] = [Points(searches, list(random.by_seed.values()), "Random search")]
         tried = []
-        for label, scores in rivals.items():
+        for arm, scores in rivals.items():
             if not scores.runs:
                 continue
-            run = scores.runs[0]
+            run, label = scores.runs[0], with_budget(arm, scores)
             if (best := scores.value(run)) is not None:
                 bests.append(Line([0, max(searches, default=0) + 1], [best, best], label))
             if run.manifest.models:

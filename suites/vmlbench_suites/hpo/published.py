@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SOURCE = "the article Using Large Language Models for Hyperparameter Optimization"
+SOURCE = "the article Using Large Language Models for Hyperparameter Optimization, with GPT-4 Turbo"
 SEARCHES = 20
 
 

@@ -55,7 +55,7 @@ def _on_functions(trials: int) -> FunctionsTable:
 _svc = ArticleTable(
     "SVC on 20 Newsgroups, as in the article",
     (Arm(SVC, RandomSearch(), seeds=published.SEARCHES), published.SVC_RANDOM),
-    {"LLM, 10 trials": (Arm(SVC, LlmSearch(), seeds=1), published.SVC_GPT4)},
+    [(Arm(SVC, LlmSearch(), seeds=1), published.SVC_GPT4)],
 )
 _svc_fair = FairTable("SVC on 20 Newsgroups, on equal terms", _fair(SVC, SEARCHERS))
 
@@ -86,11 +86,11 @@ _flaml = Arm(XGBOOST, Flaml(), seeds=1)
 _xgboost = ArticleTable(
     "XGBoost on 20 Newsgroups, as in the article",
     (_random, published.XGBOOST_RANDOM),
-    {
-        "LLM, 10 trials": (_llm[10], published.XGBOOST_GPT4_10),
-        "LLM, 20 trials": (_llm[20], published.XGBOOST_GPT4_20),
-        "FLAML, 15 minutes": (_flaml, published.XGBOOST_FLAML),
-    },
+    [
+        (_llm[10], published.XGBOOST_GPT4_10),
+        (_llm[20], published.XGBOOST_GPT4_20),
+        (_flaml, published.XGBOOST_FLAML),
+    ],
 )
 _xgboost_fair = FairTable(
     "XGBoost on 20 Newsgroups, on equal terms",

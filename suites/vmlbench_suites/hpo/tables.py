@@ -22,11 +22,11 @@ class ArticleTable:
 
     title: str
     random: tuple[Arm, Published]
-    rivals: Mapping[str, tuple[Arm, Published]]
+    rivals: Sequence[tuple[Arm, Published]]
 
     @property
     def arms(self) -> list[Arm]:
-        return [arm for arm, _ in (self.random, *self.rivals.values())]
+        return [arm for arm, _ in (self.random, *self.rivals)]
 
     def __call__(self, board: Board) -> Iterator[Table]:
         columns = ["Searcher", "Best error ↓", "Beats random search"]
@@ -36,14 +36,15 @@ class ArticleTable:
             *self._published_against_ours(board),
         ]
         if sections := _sections(board, self.arms, self._rows):
-            yield Table(self.title, columns, sections, notes, source=f"GPT-4 Turbo, in {SOURCE}")
+            yield Table(self.title, columns, sections, notes, source=SOURCE)
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         random = board.scores(self.random[0], entrant)
         name = f"Random, median of {len(random.runs)}" if random.runs else "Random"
         yield [Cell(name), _median(random, self.random[1].error), Cell("")]
-        for label, (arm, published) in self.rivals.items():
+        for arm, published in self.rivals:
             scores = board.scores(arm, entrant)
+            label = with_budget(arm, scores)
             theirs = f"{published.beats} of {SEARCHES}"
             for run in scores.runs:
                 alone = replace(scores, runs=(run,), seeds=1)
@@ -56,7 +57,7 @@ class ArticleTable:
     def _published_against_ours(self, board: Board) -> Iterator[str]:
         for entrant in board.entrants([self.random[0]]):
             random = board.scores(self.random[0], entrant)
-            for _, published in self.rivals.values():
+            for _, published in self.rivals:
                 if published.error and random.runs and not entrant.departures:
                     yield (
                         f"GPT-4 Turbo's published {published.error} beats "
@@ -158,6 +159,14 @@ class FunctionsTable:
         for arms in zip(*self.searchers.values(), strict=True):
             cells = [_median_and_range(board.scores(arm, entrant)) for arm in arms]
             yield [Cell(arms[0].task.name), *cells]
+
+
+def with_budget(arm: Arm, scores: Scores) -> str:
+    """Name a searcher with the budget that its runs had, which `--set` may have changed."""
+    settings = scores.runs[0].manifest.settings if scores.runs else arm.settings
+    if arm.method.name == "flaml":
+        return f"FLAML, {settings['search_seconds'] / 60:.3g} minutes"
+    return f"LLM, {settings['trials']} trials"
 
 
 def _sections(
