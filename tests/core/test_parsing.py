@@ -153,11 +153,18 @@ def test_an_unfinished_reply_is_a_failure_of_its_own_kind(finish, kind):
         "**Reasoning:** why\n\n**New Model Description:**\n```text\ny = 2*x\n```",
         "```\nReasoning: why\nNew Model Descriptions:\ny = 2*x\n```",
         "## Reasoning\nwhy\n## New Model Descriptions\ny = 2*x",
+        "New Model Descriptions: y = 2*x\n\nReasoning: why",
+        '"Reasoning: why\nNew Model Descriptions: y = 2*x"',
         "推理：why\n新的模型描述：y = 2*x",
     ],
 )
 def test_reads_an_optimizers_fields(text):
     assert (read_reasoning(text), read_description(text)) == ("why", "y = 2*x")
+
+
+def test_a_description_may_have_a_line_on_reasoning():
+    text = "Reasoning: why\nNew Model Descriptions: Add.\nReasoning: show each step."
+    assert read_description(text) == "Add.\nReasoning: show each step."
 
 
 @pytest.mark.parametrize("text", ["y = 2x", "Reasoning: fine\nNew Model Descriptions:\n"])

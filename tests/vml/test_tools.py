@@ -78,6 +78,7 @@ def test_the_tools_result_is_the_answer(run, server, backend, protocol):
     trace = trace_of(summary.runs[0])
     assert trace.tests[0].predictions == [math.sin(point.x[0]) + 2 for point in trace.test]
     assert summary.calls == 6
+    assert "99" not in text_of(server.requests[-1]["messages"][1])
     assert {"tools" in body for body in server.requests} == {protocol == "native"}
     assert entries_of(summary.runs[0])["test/0/0/code0/0"].value == str(
         trace.tests[0].predictions[0]

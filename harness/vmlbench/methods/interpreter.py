@@ -13,7 +13,7 @@ from vmlbench.chat import Message, Reply, Request, Tool, user
 from vmlbench.context import Context, Reader, gather
 from vmlbench.methods.asking import ask_until_read
 from vmlbench.parsing import UnreadableError, whole_text
-from vmlbench.parsing.code import TOOL_NAME, called_code, fenced_code
+from vmlbench.parsing.code import TOOL_NAME, called_code, fenced_code, up_to_code
 from vmlbench.sandbox import run_python
 from vmlbench.store.journal import Entry
 
@@ -61,7 +61,10 @@ class Interpreter:
                 self._result(f"{here}/code{n}/0", code, call_id, last=turn + 1 == CODE_TURNS)
                 for n, (code, call_id) in enumerate(zip_longest(entry.value["code"], ids))
             )
-            messages = (*request.messages, entry.reply.message, *results)
+            said = entry.reply.message
+            if self.fenced:  # A model that sees its own guess tends to repeat it.
+                said = structs.replace(said, parts=(up_to_code(said.text),))
+            messages = (*request.messages, said, *results)
             request = structs.replace(request, messages=messages, prefill=prefill)
         return entry
 

@@ -1,5 +1,6 @@
 """The learner: one call for each input, after a prompt that all the inputs share."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -24,6 +25,7 @@ PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own leng
 DESCRIPTION_TOKENS = 120
 ANSWER_TOKENS = 100
 IMAGE_TOKENS = 260
+_TOKEN = re.compile(r"[A-Za-z]{1,8}|\S")  # It holds for prose, digits and Chinese alike.
 
 Prompt = tuple[str | Image, ...]
 
@@ -171,7 +173,8 @@ def estimate_calls(
     """Describe calls whose prompts each hold about `examples` and `other_tokens` more."""
     texts = [example.shown for example in examples if isinstance(example.shown, str)]
     images = len(examples) - len(texts)
-    example_tokens = sum(map(len, texts)) // 2 + images * IMAGE_TOKENS + 12 * len(examples)
+    text_tokens = sum(len(_TOKEN.findall(text)) for text in texts)
+    example_tokens = text_tokens + images * IMAGE_TOKENS + 12 * len(examples)
     return Calls(
         role,
         count,

@@ -21,6 +21,11 @@ def fenced_code(text: str) -> str:
     return "\n".join(dedent(block).strip() for block in _BLOCK.findall(text)).strip()
 
 
+def up_to_code(text: str) -> str:
+    """Drop what follows the last block, such as a guess at its result."""
+    return text[: max((block.end() for block in _BLOCK.finditer(text)), default=len(text))]
+
+
 def called_code(call: ToolCall) -> str | None:
     """Return the code of a call to the tool, or None if the call is malformed."""
     try:

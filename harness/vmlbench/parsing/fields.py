@@ -15,12 +15,12 @@ class Field:
         colon = r"[*_`\"]{0,3}[ \t]{0,3}[:：](?:[*_]{2,3}|[*_`](?=\s))?"
         heading = r"[*_]{0,3}[ \t]{0,3}\r?$"
         flags = re.IGNORECASE | re.MULTILINE
-        self._leading = re.compile(rf"^[ \t#>*_`-]{{0,12}}(?:{names})(?:{colon}|{heading})", flags)
+        self.leading = re.compile(rf"^[ \t#>*_`-]{{0,12}}(?:{names})(?:{colon}|{heading})", flags)
         self._inline = re.compile(rf"(?<![a-z])[*_]{{0,3}}(?:{names}){colon}", flags)
 
     def find(self, text: str) -> list[re.Match[str]]:
         """Find the field's name at the starts of lines or, failing that, within them."""
-        return list(self._leading.finditer(text)) or list(self._inline.finditer(text))
+        return list(self.leading.finditer(text)) or list(self._inline.finditer(text))
 
 
 OUTPUT = Field(r"(?:final |model )?outputs?|final answer|(?:最终|模型)?输出")
@@ -61,22 +61,31 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
 
 def read_description(text: str) -> str:
     """Read an optimizer's new description."""
-    fields = DESCRIPTION.find(text)
-    description = _unfenced(text[fields[-1].end() :]) if fields else ""
-    if text.startswith("```") and description.count("```") == 1:
-        description = description.removesuffix("```").strip()  # The whole reply was fenced.
+    description = _unfenced(_split_update(text)[1])
+    for mark in ("```", '"'):  # The whole reply may be fenced or quoted.
+        if text.startswith(mark) and description.count(mark) == 1:
+            description = description.removesuffix(mark).strip()
     if not description:
         raise UnreadableError("the reply has no new description")
     return description
 
 
 def read_reasoning(text: str) -> str:
-    """Return what an optimizer wrote before its new description."""
-    if descriptions := DESCRIPTION.find(text):
-        text = text[: descriptions[-1].start()]
+    """Return what an optimizer wrote beside its new description."""
+    text = _split_update(text)[0]
     if fields := REASONING.find(text):
         text = text[fields[0].end() :]
     return text.strip()
+
+
+def _split_update(text: str) -> tuple[str, str]:
+    """Part a reply into its reasoning and its description, whichever comes first."""
+    if not (fields := DESCRIPTION.find(text)):
+        return text, ""
+    before, after = text[: fields[-1].start()], text[fields[-1].end() :]
+    if not REASONING.find(before) and (later := REASONING.leading.search(after)):
+        return after[later.start() :], after[: later.start()]
+    return before, after
 
 
 def _unnamed(text: str) -> list[str]:
