@@ -12,7 +12,17 @@ from vmlbench.task import ACCURACY
 from vmlbench_suites.vml.layouts import BEST_NOTE
 from vmlbench_suites.vml.tasks.text import NAMES
 
-METHOD = VML(steps=1, candidates=4, holdout=10, prefill=True)
+METHOD = VML(
+    prompt_set="brief",
+    prefill=True,
+    steps=2,
+    batch_size=20,
+    history=0,
+    candidates=4,
+    holdout=14,
+    learner_tokens=64,
+    optimizer_tokens=64,
+)
 ARM = Arm(NAMES, METHOD, tests=frozenset({"start"}))
 
 
