@@ -79,6 +79,7 @@ def test_text_is_sorted_into_many_classes(run, write, server):
         (["table.csv"], "--target COLUMN"),
         (["table.csv", "--target", "Prize"], "Did you mean 'Price'?"),
         (["absent.csv", "--target", "Price"], "No such file"),
+        (["llms", "--target", "Price"], "one table"),
         (["table.csv", "llms", "--target", "Price"], "one table"),
         (["table.csv", "--target", "Price", "--set", "ignor=Area"], "Did you mean 'ignore'?"),
         (["table.csv", "--target", "Price", "--set", "kind=ranking"], "'regression' or"),
@@ -91,6 +92,27 @@ def test_a_mistake_is_named_before_any_call(arguments, message, cli, write, spec
     assert (ran.code, server.requests) == (2, [])
     assert message in ran.err
     assert not (tmp_path / "results").exists()
+
+
+def test_a_batch_too_long_for_the_model_is_named_before_any_call(cli, write, spec, server):
+    write([["Text", "Mood"], *([f"word {n} " * 400, "ab"[n % 2]] for n in range(15))])
+    write(f'[small]\nspec = "{spec}"\ncontext_tokens = 4000', "models.toml")
+    command = (
+        "run",
+        "table.csv",
+        "--target",
+        "Mood",
+        "--models",
+        "models.toml",
+        "--model",
+        "small",
+    )
+    ran = cli(*command, *SHORT)
+    assert (ran.code, server.requests) == (2, [])
+    assert "4,000 tokens" in ran.err
+    assert "batch_size" in ran.err
+    assert cli(*command, *SHORT, "--method", "vml", "--set", "batch_size=2").code == 0
+    assert server.requests
 
 
 def test_a_dry_run_says_the_split_and_writes_nothing(cli, prices, spec, server, tmp_path):

@@ -27,6 +27,11 @@ class Head(Record, frozen=True, forbid_unknown_fields=True):
     prior: str = ""
     settings: dict[str, Any] = {}  # noqa: RUF012
 
+    def __post_init__(self) -> None:
+        labels = self.task.labels
+        if len(labels) != len(self.classes) or (labels and self.fallback not in labels):
+            raise ValueError("Give a class for each label, and one of the labels as the fallback")
+
 
 def save(path: Path, head: Head, description: str) -> None:
     toml = tomli_w.dumps(msgspec.to_builtins(head))

@@ -62,7 +62,7 @@ def read_request(
     results: Path | None = None,
 ) -> Asked:
     if target is not None:
-        if len(wanted) != 1 or isinstance(wanted[0], Suite) or _ending(wanted[0]) == ".toml":
+        if len(wanted) != 1 or not _may_be_table(wanted[0], registry):
             raise UsageError("--target goes with one table, as in: run prices.csv --target Price")
         return _table(str(wanted[0]), target, registry, settings, methods)
     if not wanted:
@@ -85,6 +85,12 @@ def read_request(
 
 def _ending(name: str | Path) -> str:
     return Path(name).suffix.lower()
+
+
+def _may_be_table(name: str | Path | Suite, registry: Registry) -> bool:
+    if isinstance(name, Suite) or _ending(name) == ".toml":
+        return False
+    return name not in (*registry.suites, "all") or Path(name).exists()
 
 
 def _table(

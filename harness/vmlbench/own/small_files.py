@@ -1,7 +1,6 @@
 """Reading the small text files that users edit."""
 
 import tomllib
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ MAX_BYTES = 1_000_000
 
 def read_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(unicodedata.normalize("NFC", text).replace("\u00a0", " "))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"It is not valid TOML: {error}.") from None
 

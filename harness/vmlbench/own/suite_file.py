@@ -19,6 +19,7 @@ from vmlbench.own.options import Keys, TableOptions
 from vmlbench.own.small_files import read_small_file, read_toml
 from vmlbench.own.split import Split
 from vmlbench.own.table import read_table
+from vmlbench.own.values import clean
 from vmlbench.registry import Registry
 from vmlbench.runner.plan import MAX_SEEDS
 from vmlbench.suite import Arm, Suite
@@ -57,7 +58,7 @@ class SuiteFile(Keys, frozen=True):
 def read_suite(path: Path, registry: Registry) -> tuple[SuiteFile, Suite, dict[str, Split]]:
     """Return the file's keys, its suite, and the split of each table that it names."""
     try:
-        file = SuiteFile.read(read_toml(read_small_file(path)))
+        file = SuiteFile.read(read_toml(clean(read_small_file(path))))
         name = "-".join(re.findall(r"\w+", (file.name or path.stem).lower()[:50]))
         if not name or name in (*registry.suites, "all"):
             raise UsageError(f'The name {name!r} is not free. Add a line such as name = "mine".')

@@ -16,7 +16,7 @@ _SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
 def clean(text: str) -> str:
     """Return text in one Unicode form. Half of an emoji, which JSON can hold, becomes `?`."""
     whole = text.encode(errors="replace").decode()
-    return unicodedata.normalize("NFC", whole).translate(_SPACES).strip()
+    return unicodedata.normalize("NFC", whole).translate(_SPACES)
 
 
 def plain(cell: Any, digits: int = 15) -> Value:
@@ -25,7 +25,7 @@ def plain(cell: Any, digits: int = 15) -> Value:
         case None:
             return None
         case str():
-            text = clean(cell)
+            text = clean(cell).strip()
             return text.lower() if text.lower() in ("true", "false") else text or None
         case bool():
             return str(cell).lower()
