@@ -36,6 +36,7 @@ def made(tmp_path_factory):
         options = {"model": [f"openai:{name}@{server.url}" for name in "ab"], "results": results}
         vmlbench.run("llms", task="linear", method="vml", seeds=3, settings={"steps": 4}, **options)
         options["model"] = options["model"][0]
+        vmlbench.run("llms", task="polynomial", method="vml", seeds=1, **options)
         vmlbench.run("quickstart", seeds=1, **options)
         vmlbench.run("hpo-functions", task="branin", method="random", seeds=1, **options)
     return results

@@ -15,9 +15,10 @@ def test_the_results_verify():
     """In part is enough only for a task whose data set is a download."""
     tasks = Registry.installed(RESULTS).tasks
     for check in vmlbench.verify(RESULTS):
-        assert (check.complete, check.faults, check.reread_places) == (True, [], []), check.folder
-        if check.unchecked:
-            assert not tasks[open_run(check.folder).manifest.task].available(None), check
+        assert (check.faults, check.reread_places) == ([], []), check.folder
+        run = open_run(check.folder)
+        assert run.result.status != "incomplete", check.folder
+        assert not check.unchecked or not tasks[run.manifest.task].available(None), check
 
 
 def test_the_reports_are_not_stale():

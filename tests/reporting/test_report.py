@@ -80,6 +80,12 @@ def test_the_named_commands_fill_the_missing_cells(cli, run, results, out):
     assert (dashes(), table().commands) == (0, [])
 
 
+def test_a_published_best_of_five_is_not_passed_off_as_another(results, out):
+    store(runs_of(arm_of("dimensions", "blobs-2d"), [0.5] * 3), results)
+    table = vmlbench.report(results, out, suite="dimensions", seeds=3, tables_only=True)[1]
+    assert texts(table)[1][1] == "100% (Best@5)"
+
+
 def test_runs_that_no_table_counts_are_named(results, tables_of):
     arm = arm_of("llms", "polynomial")
     store(runs_of(arm, [1] * 7) + runs_of(arm, [1], "other", status="incomplete"), results)
@@ -117,7 +123,7 @@ def test_a_changed_result_makes_the_report_stale_and_its_old_files_go(cli, copie
     assert cli("report").code == cli("report", "--check").code == 0
     assert list(notes.parent.iterdir()) == [notes]
     assert not (out / "suites/hpo-functions").exists()
-    assert len(list(out.glob("site/runs/*"))) == len(list(copied.glob("linear-*")))
+    assert len(list(out.glob("site/runs/*"))) == len(list(copied.glob("*/manifest.json")))
 
 
 def test_a_part_of_the_report_leaves_the_rest(made, reported, out):

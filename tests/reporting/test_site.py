@@ -66,6 +66,12 @@ def test_the_list_has_every_run_and_a_search_opens_too(page, made, reported):
     expect(page.locator(".part").first).to_contain_text("Trial 10")
 
 
+def test_a_line_fitted_to_a_parabola_is_flagged(page):
+    page.get_by_role("link", name="All runs").click()
+    page.get_by_role("link", name="polynomial, run 1").click()
+    expect(page.locator(".flag")).to_contain_text("stuck")
+
+
 def test_a_diff_holds_both_texts_and_marks_only_what_changed(page):
     page.get_by_role("link", name="All runs").click()
     page.wait_for_selector("tbody")

@@ -59,8 +59,11 @@ class Report:
         self._suites = [book.chapter(each) for each in chosen if book.has_runs(each)]
         self._overviews = list(book.overviews())
         self._left_out = list(book.left_out())
-        shown = self._suites if suite else self._suites + self._overviews
-        self.tables = [table for chapter in shown for table in chapter.tables] + self._left_out
+        self.tables = [table for chapter in self._suites for table in chapter.tables]
+        if not suite:  # A scorecard on which nothing was run is left to the files.
+            overviews = (table for chapter in self._overviews for table in chapter.tables)
+            self.tables += [table for table in overviews if table.runs]
+        self.tables += self._left_out
 
     def write(self) -> None:
         Folder(self._out, self._in_scope).write(self._files())

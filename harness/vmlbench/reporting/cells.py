@@ -24,6 +24,11 @@ def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
     return f"{value:.{decimals}f}" if value < 1e6 else f"{value:.2e}"
 
 
+def precise(value: float | None, metric: Metric) -> str:
+    """Like `number`, but a loss under 1 keeps four digits, whatever its scale."""
+    return f"{value:.4g}" if value and value < 1 and metric.is_loss else number(value, metric)
+
+
 def silence(scores: Scores) -> list[str]:
     """Say how much of the test went unanswered, and how much of it was cut off."""
     unanswered, truncated = scores.share("unanswered"), scores.share("truncated")
@@ -43,12 +48,16 @@ def mean_and_spread(scores: Scores, decimals: int = 3) -> str:
 def best_cell(
     scores: Scores, decimals: int = 3, heading: int = 5, published: float | None = None
 ) -> Cell:
-    """Best@n with its mean and spread. It names its n if the table's `heading` has another."""
+    """Best@n with its mean and spread. It names its n if the table's `heading` has another.
+
+    `published` is a source's Best@5.
+    """
     text = number(scores.best, scores.metric, decimals)
     if len(scores.runs) != heading:
         text += f" (Best@{len(scores.runs)})"
     detail = "\n".join([mean_and_spread(scores, decimals), *silence(scores)])
-    return score_cell(scores, text, detail, _published(published, scores, decimals))
+    theirs = _published(published, scores, decimals)
+    return score_cell(scores, text, detail, theirs + " (Best@5)" * bool(theirs and heading != 5))
 
 
 def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None) -> Cell:

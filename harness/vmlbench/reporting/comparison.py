@@ -8,7 +8,7 @@ from itertools import combinations
 from statistics import fmean
 
 from vmlbench.reporting.board import Board
-from vmlbench.reporting.cells import arrow, number, percent, score_cell
+from vmlbench.reporting.cells import arrow, percent, precise, score_cell
 from vmlbench.reporting.figure import Figure, Panel, Points
 from vmlbench.reporting.paired import ALPHA, COLUMNS, RULE, Paired, holm
 from vmlbench.reporting.scores import Scores
@@ -142,9 +142,9 @@ class Comparison:
             of = f"Best@{len(first.runs)}" if len(first.runs) < BEST_OF else ""
             return [
                 Cell(label),
-                score_cell(first, number(first.best, scores.metric), of),
-                score_cell(scores, number(scores.mean, scores.metric), _spread(scores)),
-                score_cell(scores, number(scores.median, scores.metric)),
+                score_cell(first, precise(first.best, scores.metric), of),
+                score_cell(scores, precise(scores.mean, scores.metric), _spread(scores)),
+                score_cell(scores, precise(scores.median, scores.metric)),
                 Cell(str(len(scores.runs))),
                 score_cell(scores, _share(scores.share("unanswered"))),
             ]
@@ -200,7 +200,7 @@ class Comparison:
         rows = [
             [
                 Cell(standing.label),
-                Cell(f"{standing.rank:.2f}"),
+                Cell(f"{standing.rank:.2f}", runs=self._ranked_runs(standing.label)),
                 *(Cell(str(record[standing.label, outcome])) for outcome in outcomes),
                 *map(Cell, standing.bill.texts()[-2:]),
             ]
@@ -213,6 +213,9 @@ class Comparison:
         )
         columns = ["Model", "Mean rank ↓", *outcomes, *Bill.COLUMNS[-2:]]
         return Table("Mean rank", columns, [Section(rows)], [note])
+
+    def _ranked_runs(self, label: str) -> tuple[str, ...]:
+        return tuple(run.id for contest, _ in self.shared for run in contest.scores[label].runs)
 
     def figures(self) -> Iterator[Figure]:
         bills = [standing.bill for standing in self.standings]
@@ -254,7 +257,7 @@ def _quality_panel(contest: Contest) -> Panel:
 def _spread(scores: Scores) -> str:
     if scores.failed:
         return f"{scores.failed} of {len(scores.runs)}"
-    return "" if scores.spread is None else f"± {number(scores.spread, scores.metric)}"
+    return "" if scores.spread is None else f"± {precise(scores.spread, scores.metric)}"
 
 
 def _share(share: float | None) -> str:

@@ -20,8 +20,8 @@ class Gap:
 def run_options(
     specs: Mapping[str, str], departures: Mapping[str, Any], seeds: int | None
 ) -> tuple[str, ...]:
-    model = specs.get("learner") or specs.get("optimizer") or "MODEL"
-    options = ["--model", model]
+    model = specs.get("learner") or specs.get("optimizer")
+    options = ["--model", model] if model else []
     if specs.get("optimizer", model) != model:
         options += ["--optimizer", specs["optimizer"]]
     for key, value in sorted(departures.items()):

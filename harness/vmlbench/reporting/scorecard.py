@@ -9,13 +9,14 @@ from itertools import groupby, pairwise, product
 from typing import Literal, TypeVar, get_args
 
 from vmlbench.reporting.board import Board, Entrant
-from vmlbench.reporting.cells import arrow
+from vmlbench.reporting.cells import arrow, percent
 from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
 from vmlbench.reporting.gaps import run_options
 from vmlbench.reporting.paired import ALPHA, COLUMNS, RULE, Paired, holm
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.suite import Suite
+from vmlbench.task import Metric
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
 ContrastT = TypeVar("ContrastT", Beats, LargerIsBetter)
@@ -186,9 +187,15 @@ def _evidence(judgement: Judgement) -> Section:
     rows = []
     for finding in judgement.findings:
         paired = finding.paired
-        margin = judgement.claim.margin
-        within = "" if margin is None else f", margin {'×' * paired.metric.heavy_tailed}{margin:g}"
+        within = _margin(judgement.claim.margin, paired.metric)
         name = Cell(finding.label, f"{paired.metric.title} {arrow(paired.metric)}{within}")
         verdict = Cell(finding.verdict, paired.obstacle if paired.pairs else "")
         rows.append([name, *paired.cells(finding.p), verdict])
     return Section(rows, judgement.title)
+
+
+def _margin(margin: float | None, metric: Metric) -> str:
+    if margin is None:
+        return ""
+    size = f"{margin:g}" if metric.is_loss else percent(margin)
+    return f", margin {'×' if metric.heavy_tailed else '±'}{size}"

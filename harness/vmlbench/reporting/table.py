@@ -8,7 +8,7 @@ from functools import cached_property
 from vmlbench.reporting.gaps import Gap
 
 DASH = "–"
-_NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$)", re.MULTILINE)
+_NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$|failed)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class Table:
     @cached_property
     def rows(self) -> list[Sequence[Cell]]:
         return [row for section in self.sections for row in section.rows]
+
+    @property
+    def runs(self) -> set[str]:
+        return {run for row in self.rows for cell in row for run in cell.runs}
 
     @cached_property
     def prose(self) -> list[bool]:

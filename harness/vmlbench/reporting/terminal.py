@@ -127,6 +127,9 @@ class _Grid:
     def _wrap(self, text: str, width: int, style: Style | None) -> list[Segment]:
         lines = _plain(text).splitlines()
         if _widest(lines) > width:
+            lines = [
+                line if cell_len(line) <= width else line.replace(" ± ", "\n± ") for line in lines
+            ]
             wrapped = Text("\n".join(lines)).wrap(self.console, width, overflow="fold")
             lines = [line.plain.rstrip() for line in wrapped]
         return [Segment(line, style) for line in lines]

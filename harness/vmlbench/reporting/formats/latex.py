@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from vmlbench.reporting.table import Cell, Table
 from vmlbench.reporting.text import printable
 
-PAGE_LINES = 42  # A float can't break, so a longer table becomes several.
+PAGE_LINES = 36  # A float can't break, so a longer table becomes several.
+WRAPPED_CHARACTERS = 42  # About what the wrapped columns hold in a line, between them.
 
 _HEAD = r"""% Needs \usepackage{array,booktabs,graphicx,xcolor}.
 % With pdfLaTeX, a character that its fonts lack is printed as its code point.
@@ -67,9 +68,10 @@ def _wrapped(table: Table) -> list[bool]:
 def _pages(table: Table) -> Iterator[list[str]]:
     page: list[str] = []
     height = 0.0
-    layout = list(zip(_wrapped(table), table.prose, strict=True))
+    wrapped = _wrapped(table)
+    layout = list(zip(wrapped, table.prose, strict=True))
     for section in table.sections:
-        heights = list(map(_height, section.rows))
+        heights = [_height(row, wrapped) for row in section.rows]
         for index, (row, tall) in enumerate(zip(section.rows, heights, strict=True)):
             whole = not index and sum(heights) < PAGE_LINES  # Such a section is not broken.
             if page and height + (sum(heights) if whole else tall) > PAGE_LINES:
@@ -86,8 +88,12 @@ def _pages(table: Table) -> Iterator[list[str]]:
     yield page
 
 
-def _height(row: Sequence[Cell]) -> float:
-    return max(1 + len(cell.text) // 40 + 0.8 * len(cell.detail.splitlines()) for cell in row)
+def _height(row: Sequence[Cell], wrapped: Sequence[bool]) -> float:
+    share = sum(wrapped) / WRAPPED_CHARACTERS
+    return max(
+        1 + wraps * int(len(cell.text) * share) + 0.8 * len(cell.detail.splitlines())
+        for cell, wraps in zip(row, wrapped, strict=True)
+    )
 
 
 def _row(row: Sequence[Cell], layout: Sequence[tuple[bool, bool]]) -> str:

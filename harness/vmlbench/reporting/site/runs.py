@@ -12,7 +12,7 @@ import msgspec
 from vmlbench.chat import Record
 from vmlbench.hashing import digest
 from vmlbench.methods.trace import FEEDBACK_TITLES, Point, Trace
-from vmlbench.reporting.cells import number
+from vmlbench.reporting.cells import precise
 from vmlbench.reporting.facts import Methods, facts, story
 from vmlbench.reporting.flags import FLAGS, flags
 from vmlbench.reporting.folder import Output
@@ -47,13 +47,13 @@ def run_files(
     runs: Iterable[StoredRun], metrics: Mapping[str, Metric], methods: Methods
 ) -> Iterator[Output]:
     """`metrics` has each task's. One run at a time is held in memory."""
-    listing = []
+    listing: list[list[Any]] = []
     for run in runs:
         manifest, trace, metric = run.manifest, _trace(run), metrics.get(run.manifest.task)
         raised = flags(trace, regression=metric.is_loss) if trace and metric else []
         score: str = run.result.status if not run.complete else ""
         if metric and run.complete:
-            score = f"{metric.title} {number(Scores(metric).value(run), metric)}"
+            score = f"{metric.title}: {precise(Scores(metric).value(run), metric)}"
         page = {
             "id": run.id,
             "facts": list(facts(run).items()),
@@ -65,6 +65,7 @@ def run_files(
         yield Output(file, digest(page), partial(_packed, page))
         names = manifest.task, manifest.method, run.variant, _models(run), manifest.seed
         listing.append([run.id, file, *names, score, ", ".join(raised)])
+    listing.sort(key=lambda row: row[2:7])
     rows = b",\n".join(map(msgspec.json.encode, listing)).decode()
     yield Output.text("site/list.js", f"const RUNS = [\n{rows}\n];\n")
 
