@@ -4,7 +4,7 @@ from dataclasses import replace
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.board import Board
-from vmlbench.reporting.cells import best_cell, number, run_cells
+from vmlbench.reporting.cells import best_cell, number, run_cells, score_cell
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -12,6 +12,7 @@ from vmlbench.task import ACCURACY
 from vmlbench_suites.vml.layouts import BEST_NOTE
 from vmlbench_suites.vml.tasks.text import NAMES
 
+# Developed on other names, with benchmarks/quickstart_dev.py.
 METHOD = VML(
     prompt_set="brief",
     prefill=True,
@@ -24,6 +25,10 @@ METHOD = VML(
     optimizer_tokens=64,
 )
 ARM = Arm(NAMES, METHOD, tests=frozenset({"start"}))
+VARIANT = (
+    "Not the paper's protocol: the optimizer sees only the batch, grouped by class, and held-out "
+    "training names choose among its proposals. A constant answer scores 50%."
+)
 
 
 def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
@@ -38,13 +43,13 @@ def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
             f"(Acc. ↑) Names, by a short variant of VML: {entrant.label}",
             ["Model", *(f"Run {seed + 1}" for seed in seeds), f"Best@{len(seeds)}"],
             [Section(rows)],
-            [f"Not the paper's protocol: {settings_label(arm.variant({}))}.", BEST_NOTE],
+            [f"{VARIANT} Settings: {settings_label(arm.variant({}))}.", BEST_NOTE],
         )
         learned = [
             [
                 Cell(f"Run {run.manifest.seed + 1}"),
-                Cell(number(after.value(run), ACCURACY), runs=(run.id,)),
-                Cell(Trace.read(run.details()).steps[-1].description),
+                score_cell(replace(after, runs=(run,)), number(after.value(run), ACCURACY)),
+                Cell(Trace.read(run.details()).steps[-1].description or "(none)"),
             ]
             for run in after.runs
         ]
