@@ -107,8 +107,12 @@ def run(
         Job.open(each, {role: gateways[its] for role, its in each.backends.items()}, workspace)
         for each in planned
     ]
+    # A table's methods are there to be compared, so none is left out.
+    if target is not None and (unfit := next((job for job in jobs if job.skip_reason), None)):
+        cause = f"{unfit.run.manifest.method} can't run on {unfit.skip_reason}"
+        raise UsageError(f"{cause} Or choose methods with --method.")
+    _tell_reasons(console, "skipped", [job.skip_reason for job in jobs])
     if dry_run:
-        _tell_reasons(console, "to skip", [job.skip_reason for job in jobs])
         _tell_reasons(console, "damaged", [job.fault for job in jobs])
         rows = estimate(jobs)
         return RunSummary([], [estimate_table(rows, jobs)], estimates=rows)
@@ -118,9 +122,8 @@ def run(
     asked.save(workspace.results)
     calls = _finish(jobs, workspace, Allowance(budget, jobs), console)
     stored = [_stored(job, workspace) for job in jobs]
-    _tell_reasons(
-        console, "skipped", [r.result.reason for r in stored if r.result.status == "skipped"]
-    )
+    refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
+    _tell_reasons(console, "skipped", [job.result.reason for job in refused if not job.fault])
     reason = _tell_reasons(console, "incomplete", [job.fault for job in jobs], style="red")
     board = Board(stored, [arm for suite in asked.suites for arm in suite.arms], seeds)
     tables = [table for suite in asked.suites for table in draw_tables(suite, board)]

@@ -37,6 +37,9 @@ class Progress:
         self.usage += reply.usage
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
         self.left_out[gateway.model.spec].update(reply.left_out)
+        self._log()
+
+    def _log(self) -> None:
         if time.monotonic() - self._logged > LOG_SECONDS and not self.console.is_terminal:
             self._logged = time.monotonic()
             self.console.print(self.line(), soft_wrap=True)
@@ -45,6 +48,7 @@ class Progress:
         """Count a run. A stopped model is told of at once, as the others may go on for hours."""
         self._open.discard(job)
         self._done += job.is_complete
+        self._log()
         for gateway in job.gateways.values():
             spec = gateway.model.spec
             others = (each for other in self._open for each in other.gateways.values())
