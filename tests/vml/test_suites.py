@@ -111,6 +111,22 @@ def test_claims_rest_on_metrics_that_the_runs_have(everything, suite):
             assert board.scores(arm, entrant, metric).mean is not None
 
 
+def test_a_boundary_is_drawn_from_a_run_that_has_the_grid(run):
+    options = {"task": "blobs", "method": "vml", "settings": {"steps": 1, "test_size": 2}}
+    suite = SUITES["vml-vs-icl"]
+
+    def boundary():
+        board = Board(run(suite, seeds=3, **options).runs, suite.arms, seeds=3)
+        (figure,) = suite.figures[2](board)
+        return figure.panels[1]
+
+    assert "no grid yet" in boundary().title
+    run(suite, seeds=1, curves=True, **options)
+    panel = boundary()
+    assert "best run" in panel.title
+    assert len(panel.marks[0].labels) == 225
+
+
 def test_a_suite_with_no_runs_draws_nothing():
     for suite in SUITES.values():
         board = Board([], suite.arms)

@@ -89,18 +89,23 @@ class Fit(_OfOneArm):
 
 
 class Boundary(_OfOneArm):
-    """The best run's predictions on the grid of `--curves`, beneath its training set."""
+    """The training set, over the grid of `--curves` as the best run that has one predicts it."""
 
     def draw(self, scores_of: ScoresOf) -> Panel:
-        if not (trace := _best(scores_of(self.arm))):
+        scores = scores_of(self.arm)
+        gridded = replace(scores, runs=tuple(r for r in scores.runs if "grid" in r.result.tests))
+        if not (trace := _best(gridded) or _best(scores)):
             return Panel([])
-        marks: list[Mark] = []
+        points: list[Mark] = []
         for name in sorted({_class_name(point.y) or "" for point in trace.train}):
             members = [point for point in trace.train if _class_name(point.y) == name]
-            marks.append(Points(_axis(members), _axis(members, 1), name))
-        if grid := trace.grid:
-            marks.insert(0, Regions(_axis(grid), _axis(grid, 1), [_class_name(p.y) for p in grid]))
-        return Panel(marks, f"{self.label}, best run", "x", "y", text=_caption(trace.description))
+            points.append(Points(_axis(members), _axis(members, 1), name))
+        if not (grid := trace.grid):
+            return Panel(points, f"{self.label}: training data (no grid yet)", "x", "y")
+        regions = Regions(_axis(grid), _axis(grid, 1), [_class_name(point.y) for point in grid])
+        which = "best run" if gridded.best_run is scores.best_run else "best run with a grid"
+        title, caption = f"{self.label}, {which}", _caption(trace.description)
+        return Panel([regions, *points], title, "x", "y", text=caption)
 
 
 @dataclass(frozen=True)
