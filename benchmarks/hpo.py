@@ -145,8 +145,9 @@ def prune(options):
     suite = Suite("pruning", "", arms, [PruningTable("Pruning", *arms)])
     with TemporaryDirectory() as results:
         [table] = vmlbench.run(suite, data_dir=options.data_dir, results=results).tables
-    for row in table.sections[0].rows:
-        print("; ".join(f"{name}: {c.text}" for name, c in zip(table.columns, row, strict=True)))
+    for row in table.rows:
+        cells = zip(table.columns, row, strict=True)
+        print("; ".join(f"{name}: {cell.text} {cell.detail}".strip() for name, cell in cells))
 
 
 PARTS = {"svc": svc, "embedding": embed, "xgboost": boost, "pruning": prune}

@@ -26,12 +26,13 @@ def test_svc_predicts_as_a_plain_fit_does(make_features, monkeypatch, classes, r
         assert np.array_equal(predictions, plain.predict(data.test_x))
 
 
-@pytest.mark.parametrize(("classes", "subsample"), [(2, 0.5), (4, 0.5), (4, 0.0)])
+@pytest.mark.parametrize(("classes", "subsample"), [(2, 0.5), (4, 0.5), (2, 0.0), (4, 0.0)])
 def test_each_stage_of_boosting_predicts_as_a_plain_fit_does(make_features, classes, subsample):
     data = make_features(classes)
     config = {"n_estimators": 105, "subsample": subsample, "colsample_bylevel": 0.4}
     stages = list(Boosting(data).fit(config))
-    assert [stage["n_estimators"] for stage, _ in stages] == [10, 20, 30, 40, 50, 100, 105]
+    rounds = [10, 20, 30, 40, 50, 100, 105] if subsample else [105]
+    assert [stage["n_estimators"] for stage, _ in stages] == rounds
     for stage, predictions in stages:
         plain = XGBClassifier(**stage, base_score=0.5, n_jobs=1).fit(data.train_x, data.train_y)
         assert np.array_equal(predictions, plain.predict(data.test_x))

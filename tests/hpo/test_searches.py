@@ -21,6 +21,7 @@ from vmlbench_suites.hpo.automl import Flaml
 from vmlbench_suites.hpo.classifiers import SVC, XGBOOST
 from vmlbench_suites.hpo.functions import FUNCTIONS
 from vmlbench_suites.hpo.suites import HPO_SVC
+from vmlbench_suites.hpo.svc import SupportVectors
 
 ROSENBROCK = FUNCTIONS[0]
 
@@ -174,9 +175,16 @@ def test_pruning_finishes_the_most_promising_and_ranks_only_those(run):
     assert [trial.config["n_estimators"] for trial in probes] == [50] * 4
     assert finished == [random[n] for n in sorted(range(4), key=lambda n: probes[n].error)[:2]]
     assert best_of(pruned) in finished
+    *_, rounds, minutes = list(summary.tables[-1].rows)[1]
+    assert float(rounds.text) == sum(trial.config["n_estimators"] for trial in pruned)
     share = sum(t.cpu_seconds for t in pruned) / sum(t.cpu_seconds for t in random)
-    cell = summary.tables[-1].sections[0].rows[1][-1]
-    assert float(cell.text.removesuffix("%")) == pytest.approx(100 * share, abs=0.1)
+    assert float(minutes.detail.removesuffix("%")) == pytest.approx(100 * share, abs=0.1)
+
+
+def test_waiting_for_a_gpu_is_not_reported_as_cpu_time(search, monkeypatch):
+    monkeypatch.setattr(SupportVectors, "library", "any 1.0, cuda")
+    stored, _ = search(RandomSearch(trials=1), SVC)
+    assert "cpu_seconds" not in stored.result.metrics
 
 
 def test_flaml_is_held_to_its_time(search):

@@ -42,7 +42,8 @@ class Search(Method, frozen=True):
 
     async def run(self, context: Context[Problem]) -> Outcome:
         searcher = await self.searcher(context)
-        return outcome(await tune(context, searcher, fair=self.fair, time_limit=self.trial_seconds))
+        trials = await tune(context, searcher, fair=self.fair, time_limit=self.trial_seconds)
+        return outcome(trials, context.data.rounds)
 
 
 class RandomSearch(Search, frozen=True):

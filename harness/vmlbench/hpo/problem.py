@@ -23,6 +23,10 @@ class Score(Record, frozen=True):
     cpu_seconds: float = 0.0
     fitted_with: str = ""  # The library, its version and the device.
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.fitted_with.endswith("cuda")
+
 
 Evaluate = Callable[[Config, float], Awaitable[Score]]  # From a configuration and a time limit.
 

@@ -23,7 +23,7 @@ class Trial(Record, frozen=True):
     error: float | None = None  # The score that the searcher minimises.
     failure: str = ""  # Why there is no error.
     repeated: bool = False
-    cpu_seconds: float = 0.0
+    cpu_seconds: float | None = 0.0  # None on a GPU, where the CPU only waits.
     test_error: float | None = None  # In a fair search. No searcher is told it.
 
     @property

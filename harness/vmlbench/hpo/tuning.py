@@ -45,7 +45,7 @@ async def tune(
             error=score.validation_error if fair else score.error,
             test_error=score.test_error if fair else None,
             repeated=repeated,
-            cpu_seconds=0.0 if repeated else score.cpu_seconds,
+            cpu_seconds=0.0 if repeated else None if score.on_gpu else score.cpu_seconds,
         )
 
     async with context.data.evaluator() as evaluate:
@@ -63,14 +63,19 @@ def best_of(trials: Sequence[Trial]) -> Trial | None:
     return min(scored, key=lambda trial: trial.rank, default=None)
 
 
-def outcome(trials: Sequence[Trial]) -> Outcome:
+def outcome(trials: Sequence[Trial], rounds: str | None = None) -> Outcome:
+    """Sum a search up. `rounds` is the parameter that counts rounds of training."""
     best = best_of(trials)
     metrics: dict[str, float] = {
         "best_error": best.rank if best else math.inf,
         "failed_trials": sum(trial.error is None for trial in trials),
         "repeated_trials": sum(trial.repeated for trial in trials),
-        "cpu_seconds": round(sum(trial.cpu_seconds for trial in trials), 3),
     }
+    if all(trial.cpu_seconds is not None for trial in trials):
+        metrics["cpu_seconds"] = round(sum(trial.cpu_seconds or 0.0 for trial in trials), 3)
+    if rounds:
+        fitted = (trial.config for trial in trials if trial.config and not trial.repeated)
+        metrics["rounds"] = sum(config[rounds] for config in fitted)
     if asked := [trial for trial in trials if trial.reply or trial.config is None]:
         metrics["unanswered"] = sum(trial.config is None for trial in asked) / len(asked)
     if best and best.test_error is not None:

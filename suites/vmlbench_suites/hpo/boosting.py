@@ -18,7 +18,6 @@ with needs_extra("hpo"):
 
 # XGBoost 3 starts from each class's frequency instead, which moves the error by up to 0.035.
 BASE_SCORE = 0.5
-GPU_PROCESSES = 8  # One fit of this size is a string of tiny kernels, which leaves a GPU idle.
 
 
 @cache
@@ -42,7 +41,7 @@ class Boosting(Objective):
         self.features = features
         self.device = best_device()
         self.library = f"xgboost {xgboost.__version__}, {self.device}"
-        self.processes = GPU_PROCESSES if self.device == "cuda" else None
+        self.processes = 1 if self.device == "cuda" else None  # More would only take turns.
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -61,6 +60,9 @@ class Boosting(Objective):
         return [train, xgboost.DMatrix(data.test_x, nthread=1)]
 
     def fit(self, config: Config) -> Iterator[tuple[Config, Labels]]:
+        if config["subsample"] == 0:  # Trees that see no rows leave a tie, which class 0 wins.
+            yield config, np.zeros_like(self.features.test_y)
+            return
         train, test = self._matrices
         classes = self.features.classes
         settings = {
@@ -74,8 +76,7 @@ class Boosting(Objective):
         rounds = settings.pop("n_estimators")
         booster = xgboost.Booster(settings, self._matrices)
         for done in range(1, rounds + 1):
-            if settings["subsample"] > 0:  # A tree that sees no rows adds nothing.
-                booster.update(train, done - 1)
+            booster.update(train, done - 1)
             # The booster keeps its sums for `test`, so each look pays only for the new trees.
             if done == rounds or done % (10 if done < 50 else 50) == 0:
                 chances = booster.predict(test)

@@ -110,32 +110,47 @@ class PruningTable:
     pruned: Arm
 
     def __call__(self, board: Board) -> Iterator[Table]:
-        columns = ["Searcher", "Searches", "Median best error ↓", "CPU minutes a search", "Share"]
+        columns = ["Searcher", "Median best error ↓", "Rounds", "CPU minutes"]
         notes = [
-            "Both try the same configurations; pruning is no part of the article. CPU time is "
-            "that of each fit when it was first made, and leaves out a GPU's."
+            "Both try the same configurations; pruning is no part of the article. Rounds and "
+            "minutes are means for a search.",
+            "CPU time is that of each fit when it was first made. It leaves out the seeds at which "
+            "a GPU made any fit.",
         ]
         if sections := _sections(board, [self.random, self.pruned], self._rows):
             yield Table(self.title, columns, sections, notes)
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
-        random, pruned = (board.scores(arm, entrant) for arm in (self.random, self.pruned))
-        if not (seeds := random.by_seed.keys() & pruned.by_seed.keys()):
-            return
-        random, pruned = (
-            replace(scores, runs=tuple(run for run in scores.runs if run.manifest.seed in seeds))
-            for scores in (random, pruned)
-        )
-        whole = _total(random, "cpu_seconds")
-        for label, scores in (("Random", random), ("Random, pruned", pruned)):
-            seconds = _total(scores, "cpu_seconds")
-            yield [
-                Cell(label),
-                Cell(str(len(seeds))),
-                _median(scores),
-                score_cell(scores, f"{seconds / 60 / len(seeds):.1f}"),
-                score_cell(scores, percent(seconds / whole) if whole else DASH),
-            ]
+        both = [board.scores(arm, entrant) for arm in (self.random, self.pruned)]
+        errors = _paired(both, "best_error")
+        if errors[0].runs:
+            rounds, minutes = _costs(both, "rounds", 1), _costs(both, "cpu_seconds", 60)
+            for n, label in enumerate(["Random", "Random, pruned"]):
+                yield [Cell(label), _median(errors[n]), rounds[n], minutes[n]]
+
+
+def _paired(both: Sequence[Scores], metric: str) -> list[Scores]:
+    """Keep the seeds at which both have `metric`."""
+    having = [
+        {r.manifest.seed: r for r in each.runs if metric in r.result.metrics} for each in both
+    ]
+    seeds = sorted(having[0].keys() & having[1].keys())
+    return [
+        replace(each, runs=tuple(runs[seed] for seed in seeds))
+        for each, runs in zip(both, having, strict=True)
+    ]
+
+
+def _costs(both: Sequence[Scores], metric: str, unit: int) -> Row:
+    """The mean cost of each, and the second's share of the first's."""
+    first, second = _paired(both, metric)
+    whole, part, seeds = _total(first, metric), _total(second, metric), len(first.runs)
+    if not whole:
+        return [Cell(DASH)] * 2
+    return [
+        score_cell(first, f"{whole / seeds / unit:.1f}", f"{seeds} seed{'s' * (seeds > 1)}"),
+        score_cell(second, f"{part / seeds / unit:.1f}", percent(part / whole)),
+    ]
 
 
 @dataclass(frozen=True)
