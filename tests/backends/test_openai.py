@@ -1,4 +1,6 @@
 import json
+import os
+from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
@@ -6,6 +8,7 @@ from msgspec.structs import replace
 from tests.backends.support import HELLO, ask, ask_all, backend_for, error_body
 from tests.server import Fault
 from vmlbench.backends.base import CapabilityError
+from vmlbench.backends.direct import is_direct
 from vmlbench.backends.remote import REASONING_ROOM
 from vmlbench.chat import Hints, Message, Request, Usage, user
 from vmlbench.errors import ServiceError
@@ -263,3 +266,18 @@ def test_a_setting_that_an_error_only_mentions_is_kept(server, body):
     with pytest.raises(ServiceError, match="rejected"):
         ask(backend)
     assert ask(backend).left_out == ()
+
+
+@pytest.mark.parametrize(
+    ("url", "environment", "direct"),
+    [
+        ("http://127.0.0.1:8000/v1", {}, True),
+        ("https://127.0.0.1:8000/v1", {}, False),
+        ("http://127.0.0.1:8000/v1", {"http_proxy": "http://127.0.0.1:3128"}, False),
+        ("http://127.0.0.1:8000/v1", {"all_proxy": "http://127.0.0.1:3128"}, False),
+        ("http://127.0.0.1/v1", {"all_proxy": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}, True),
+    ],
+)
+def test_only_plain_http_with_no_proxy_goes_past_the_sdk(url, environment, direct):
+    with patch.dict(os.environ, environment, clear=True):
+        assert is_direct(url) == direct

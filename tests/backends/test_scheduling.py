@@ -62,7 +62,7 @@ def matrix(service, lengths, tests=0, send=None):
     send = send or Gateway(service).complete
 
     def calls(count, seconds, rounds_left):
-        request = Request((user("?"),), seconds, hints=Hints(rounds_left))
+        request = Request((user("?"),), seconds, hints=Hints(rounds_left, int(count > 1)))
         return asyncio.gather(*(send(request) for _ in range(count)))
 
     async def run(steps):
@@ -90,13 +90,18 @@ def test_a_service_with_no_queue_is_not_held_back(service):
     assert matrix(Service(**service), [10] * 20, 40) < 1.05 * fastest
 
 
-@pytest.mark.parametrize(("slots", "spread"), [(8, 0), (8, 0.3), (32, 0.3)])
+@pytest.mark.parametrize(("slots", "spread"), [(8, 0), (8, 0.3), (32, 0.02), (32, 0.3)])
 def test_behind_a_silent_queue_long_runs_and_training_go_first(slots, spread):
     lengths = [40] + [8] * (slots // 2 + 2)
     first_come, service = Service(slots, spread), Service(slots, spread)
     unordered = matrix(first_come, lengths, 20, send=first_come.complete)
     took = matrix(service, lengths, 20)
     assert took < 1.15 * max(service.work / slots, 40 * (4 + spread)) < unordered
+
+
+def test_equal_runs_do_not_leave_a_server_idle_by_marching_in_step():
+    service = Service(slots=48, spread=0.02)
+    assert matrix(service, [20] * 24) < 1.1 * service.work / 48
 
 
 def test_retry_after_holds_back_every_call():

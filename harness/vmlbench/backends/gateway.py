@@ -18,7 +18,7 @@ from vmlbench.backends.base import (
 )
 from vmlbench.backends.budget import Bill, Budget
 from vmlbench.backends.caching import Warmer, cached_prefix
-from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now
+from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.patience import Patience
 from vmlbench.backends.prices import FREE, Price
 from vmlbench.chat import Reply, Request
@@ -116,7 +116,7 @@ class Gateway:
         cap = self.backend.most_output(request)
         with await self._reserve(request) as bill:
             kind = self.model.name, request.max_tokens
-            ticket = await self._limiter.acquire(request.hints.rounds_left, kind)
+            ticket = await self._limiter.acquire(urgency(request.hints), kind)
             try:
                 if self.backend.most_output(request) > cap:
                     raise AdjustedError("The cap outgrew its reservation.")

@@ -11,10 +11,19 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from vmlbench.backends.descriptors import socket_allowance
+from vmlbench.chat import Hints
 
 
 def now() -> float:
     return asyncio.get_running_loop().time()
+
+
+def urgency(hints: Hints) -> int:
+    """Put a run's lone call, which shares no prefix, ahead of other runs' batches of its step.
+
+    Else all runs would wait for their lone calls at once, and leave the server idle.
+    """
+    return hints.rounds_left + 2 * bool(hints.rounds_left and not hints.shared_parts)
 
 
 class Ticket(NamedTuple):
@@ -53,7 +62,7 @@ class Limiter:
     @property
     def limit(self) -> int:
         # The margin keeps the server busy, and lets it show that it has more slots.
-        useful = 1.25 * self._slots + 3 if self._queues and not self.batches else math.inf
+        useful = 1.15 * self._slots + 2 if self._queues and not self.batches else math.inf
         return int(min(self.ceiling, self._accepted, useful))
 
     async def acquire(self, priority: int, kind: Hashable = None) -> Ticket:
@@ -82,12 +91,13 @@ class Limiter:
 
     def _count_slots(self, ticket: Ticket) -> None:
         """A first-come server with n slots lets a call overtake at most n - 1 others, and answers
-        at most n calls in the time that the fastest takes."""
+        about n calls in the time that the fastest takes. Calls of equal length end in waves, of
+        which a span of time holds half a wave more on average."""
         took = max(1e-6, now() - ticket.start)
         fastest = self._fastest[ticket.kind] = min(took, self._fastest.get(ticket.kind, took))
         self._done[ticket.kind] += 1
         overtaken = bisect_left(self._in_flight, ticket.number)
-        side_by_side = (self._done[ticket.kind] - ticket.kind_done) * fastest / took
+        side_by_side = (self._done[ticket.kind] - ticket.kind_done) / (took / fastest + 0.5)
         self._slots = max(self._slots, overtaken + 1, side_by_side)
         self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
 

@@ -37,6 +37,7 @@ VLLM_CONTINUES = {"continue_final_message": True, "add_generation_prompt": False
 class OpenAIBackend(RemoteBackend):
     sdk_name = "openai"
     home = "https://api.openai.com/v1"
+    speaks_plain_http = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)

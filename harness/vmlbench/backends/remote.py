@@ -22,6 +22,7 @@ from vmlbench.backends.base import (
     UnreachableError,
     used_capabilities,
 )
+from vmlbench.backends.direct import CONNECT_SECONDS, IDLE_SECONDS, DirectClient, is_direct
 from vmlbench.backends.failures import RejectedError, interpret, summary
 from vmlbench.backends.model import Model, public_url
 from vmlbench.chat import Capability, Reply, Request
@@ -68,6 +69,7 @@ class RemoteBackend(Backend):
 
     sdk_name: ClassVar[str]
     home: ClassVar[str]  # The provider's own address.
+    speaks_plain_http: ClassVar[bool] = False  # Its SDK adds nothing that a server needs.
 
     def __init__(self, model: Model) -> None:
         self.hosted = model.url is None  # By the SDK's maker.
@@ -196,32 +198,38 @@ class RemoteBackend(Backend):
         return import_module(self.sdk_name)
 
     @cached_property
-    def _client(self) -> Any:
+    def _credentials(self) -> dict[str, str]:
+        """The headers that say who calls."""
         model = self.model
         if model.key_env and not model.key:
             raise ModelUnavailableError(f"{model.key_env} is not set. Put the API key in it.")
         if not (model.key.isascii() and model.key.isprintable()):
             raise ModelUnavailableError(f"{model.key_env} holds characters that no key has.")
+        headers = {} if self.hosted else dict([self.key_header(model.key or "none")])
+        if model.basic_auth:
+            headers["Authorization"] = f"Basic {model.basic_auth}"
+        return headers
+
+    @cached_property
+    def _client(self) -> Any:
+        if self.speaks_plain_http and not self.hosted and is_direct(self.url):
+            return DirectClient(self.model, self._credentials)
         import httpx2
 
-        headers: Json = {}
+        model, headers = self.model, dict[str, Any](self._credentials)
         if not self.hosted:  # What the environment holds for the provider is not for this server.
             ambient = os.environ.get(f"{self.sdk_name.upper()}_CUSTOM_HEADERS", "")
             names = [line.partition(":")[0].strip() for line in ambient.split("\n") if ":" in line]
             names += ["OpenAI-Organization", "OpenAI-Project"]
-            headers = dict.fromkeys(names, self._sdk.omit)
-            name, value = self.key_header(model.key or "none")
-            headers = {each: omit for each, omit in headers.items() if each.lower() != name.lower()}
-            headers[name] = value
-        if model.basic_auth:
-            headers["Authorization"] = f"Basic {model.basic_auth}"
+            own = {name.lower() for name in headers}
+            headers |= {name: self._sdk.omit for name in names if name.lower() not in own}
         # The gateway bounds connections and time. A redirect could take the key elsewhere.
-        limits = httpx2.Limits(max_connections=0, keepalive_expiry=4)
+        limits = httpx2.Limits(max_connections=0, keepalive_expiry=IDLE_SECONDS)
         return self.connect(
             self._sdk,
             api_key=model.key or "none",
             max_retries=0,
-            timeout=httpx2.Timeout(None, connect=30),
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             default_headers=headers,
             default_query=model.query,
             http_client=self._sdk.DefaultAioHttpClient(limits=limits, follow_redirects=False),
@@ -231,17 +239,10 @@ class RemoteBackend(Backend):
         """Post `body`, or get `path` if there is none, and return what `read` makes of it."""
         from aiohttp import ClientError  # The SDKs let it through if an answer is not HTTP.
 
-        sdk, client = self._sdk, self._client
+        content = None if body is None else msgspec.json.encode(_merge(body, self.model.options))
         try:
-            if body is None:
-                raw = await client.get(path, cast_to=bytes)
-            else:
-                content = msgspec.json.encode(_merge(body, self.model.options))
-                raw = await client.post(path, cast_to=bytes, content=content)
-        except sdk.APIStatusError as error:
-            answer = error.response
-            raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None
-        except (sdk.APIConnectionError, ClientError) as error:
+            raw = await self._fetch(path, content)
+        except ClientError as error:
             raise _broken(error, self.model) from None
         try:
             return read(raw)
@@ -252,6 +253,20 @@ class RemoteBackend(Backend):
             return read(json.dumps(loose, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError):
             raise self._malformed(raw) from None
+
+    async def _fetch(self, path: str, content: bytes | None) -> bytes:
+        client = self._client
+        if isinstance(client, DirectClient):
+            return await client.fetch(self.url + path if path[0] == "/" else path, content)
+        try:
+            if content is None:
+                return bytes(await client.get(path, cast_to=bytes))
+            return bytes(await client.post(path, cast_to=bytes, content=content))
+        except self._sdk.APIStatusError as error:
+            answer = error.response
+            raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None
+        except self._sdk.APIConnectionError as error:
+            raise _broken(error, self.model) from None
 
     def _malformed(self, raw: bytes) -> ServiceError:
         """Explain a 200 that holds no reply. Some services put an error's status in it."""

@@ -131,11 +131,16 @@ def _is_complete(folder: Path) -> bool:
     return all((folder / file).exists() for file in needed)
 
 
+def model_files(folder: Path) -> list[Path]:
+    """List a folder's settings and weights."""
+    settings = sorted(path.name for path in folder.iterdir() if path.suffix in SETTINGS)
+    return [folder / name for name in [*settings, *_weight_files(folder)]]
+
+
 def _fingerprint(folder: Path) -> str:
     """A digest of the weights and settings, which a copy of the folder shares."""
-    settings = sorted(path.name for path in folder.iterdir() if path.suffix in SETTINGS)
     total = hashlib.sha256()
-    for name in [*settings, *_weight_files(folder)]:
-        with (folder / name).open("rb") as file:
+    for path in model_files(folder):
+        with path.open("rb") as file:
             total.update(hashlib.file_digest(file, "sha256").digest())
     return total.hexdigest()[:40]
