@@ -4,7 +4,7 @@ from dataclasses import replace
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.board import Board
-from vmlbench.reporting.cells import best_cell, number, run_cells, score_cell
+from vmlbench.reporting.cells import best_cell, number, run_cells
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -48,7 +48,7 @@ def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
         learned = [
             [
                 Cell(f"Run {run.manifest.seed + 1}"),
-                score_cell(replace(after, runs=(run,)), number(after.value(run), ACCURACY)),
+                Cell(number(after.value(run), ACCURACY), runs=(run.id,)),
                 Cell(Trace.read(run.details()).steps[-1].description or "(none)"),
             ]
             for run in after.runs
