@@ -1,95 +1,105 @@
-"""What a call to a server costs in CPU, and how close a matrix comes to its longest chain of calls.
+"""The same VML runs in vmlbench and in other libraries: wall time, and CPU for each call.
 
-    python -m benchmarks.calls [--runs 20] [--latency 1]
+    python -m benchmarks.calls [--inspect PYTHON] [--dspy PYTHON] [--runs 20] [--latency 0.02]
 
-The server is the tests' stand-in, in a process of its own. The script beside `vmlbench run` sends
-the same number of calls with a bare AsyncOpenAI, and keeps nothing.
+Each client is a process of its own. The CPU of a call is that of all the runs less that of one
+run, so imports don't count. The server checks that all clients send the same messages.
 """
 
 import argparse
-import asyncio
-import subprocess
+import json
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
-from openai import AsyncOpenAI
+from benchmarks.harness import linear_runs, measure, server, tally
+from vmlbench import prompts
+from vmlbench.chat import user
+from vmlbench.methods.vml import VML
+from vmlbench.registry import Registry
+from vmlbench_suites.vml.tasks.regression import LINEAR
 
-import vmlbench
-
-STEPS, BATCH, TESTS = 20, 10, 40  # Of a linear run.
-ROUNDS = 2 * STEPS + 1
-CALLS = STEPS * (BATCH + 1) + TESTS
-
-
-@contextmanager
-def server(latency: float) -> Iterator[str]:
-    command = [sys.executable, "-m", "tests.server", "--latency", str(latency)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        try:
-            yield process.stdout.readline().strip()
-        finally:
-            process.kill()
+LOOPS = Path(__file__).with_name("loops")
+AUTHORS = "the authors' schedule"
+API = (
+    "import sys, vmlbench; vmlbench.run('llms', task='linear', method='vml', "
+    "model='openai:player@' + sys.argv[1], seeds=int(sys.argv[2]), results=sys.argv[3])"
+)
 
 
-def ours(url: str, runs: int) -> None:
-    with tempfile.TemporaryDirectory() as results:
-        model = f"openai:player@{url}"
-        summary = vmlbench.run(
-            "llms", task="linear", method="vml", model=model, seeds=runs, results=results
-        )
-        assert summary.calls == runs * CALLS
+def work(runs):
+    """The data and the prompts, for scripts that have no vmlbench."""
+    templates = prompts.PromptLibrary(Registry.installed().prompts, None).sources(VML().templates())
+    sets = [LINEAR.load(seed, None) for seed in range(runs)]
+
+    def render(name, **values):
+        parts = prompts.render(templates, name, theta="<theta>", answer=sets[0].answer, **values)
+        return user(*parts).text
+
+    row = {"input": "x", "prediction": "p", "target": "y"}
+    optimizer = render("optimizer", batch=[row], notes="")
+    return {
+        "definition": LINEAR.settings["definition"],
+        "learner": render("learner") + render("input", input="<input>"),
+        "optimizer": optimizer.replace("Input: x | Prediction: p | Target: y", "<rows>"),
+        "runs": [
+            {"seed": seed}
+            | {part: [(e.shown, e.y) for e in getattr(data, part)] for part in ("train", "test")}
+            for seed, data in enumerate(sets)
+        ],
+    }
 
 
-def script(url: str, runs: int) -> None:
-    async def main() -> None:
-        async with AsyncOpenAI(base_url=url, api_key="none") as client:
+def clients(options, scratch):
+    """Return, by name, a function from a URL and a number of runs to a command."""
 
-            async def call(size: int) -> None:
-                await client.chat.completions.create(
-                    model="player", messages=[{"role": "user", "content": "word " * size}]
-                )
+    def script(python, name, *flags):
+        def command(url, runs):
+            path = Path(scratch, f"{runs}.json")
+            path.write_text(json.dumps(work(runs)), encoding="utf-8")
+            return [python, LOOPS / f"with_{name}.py", path, url, *flags]
 
-            async def run() -> None:
-                for _ in range(STEPS):
-                    await asyncio.gather(*(call(150) for _ in range(BATCH)))
-                    await call(700)
-                await asyncio.gather(*(call(150) for _ in range(TESTS)))
+        return python and command
 
-            await asyncio.gather(*(run() for _ in range(runs)))
+    every = {
+        "vmlbench run": lambda url, runs: linear_runs(url, runs, mkdtemp(dir=scratch)),
+        "vmlbench.run()": lambda *job: [sys.executable, "-c", API, *job, mkdtemp(dir=scratch)],
+        "AsyncOpenAI": script(sys.executable, "openai"),
+        "AsyncOpenAI on aiohttp": script(sys.executable, "openai", "aiohttp"),
+        "DSPy": script(options.dspy, "dspy"),
+        "Inspect": script(options.inspect, "inspect"),
+        AUTHORS: script(sys.executable, "openai", "aiohttp", "authors"),
+    }
+    return {name: command for name, command in every.items() if command}
 
-    asyncio.run(main())
 
-
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inspect", help="a Python that has inspect-ai and openai")
+    parser.add_argument("--dspy", help="a Python that has dspy")
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--latency", type=float, default=1.0)
+    parser.add_argument("--latency", type=float, default=0.02)
     options = parser.parse_args()
 
-    cpu = {}
-    with server(0) as url:
-        for client in (ours, script):
-            client(url, 1)  # Imports are not a call's cost.
-            start = time.process_time()
-            client(url, 5)
-            cpu[client] = (time.process_time() - start) / (5 * CALLS)
-    print(f"CPU per call: {1e3 * cpu[ours]:.2f} ms, {cpu[ours] / cpu[script]:.2f}× the script's")
-
-    with server(options.latency) as url, tempfile.TemporaryDirectory() as results:
-        command = [sys.executable, "-m", "vmlbench", "run", "llms", "--task", "linear"]
-        command += ["--method", "vml", "--model", f"openai:player@{url}"]
-        command += ["--seeds", str(options.runs), "--results", results]
-        start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        took = time.perf_counter() - start
-    ratio = took / (ROUNDS * options.latency)
-    print(
-        f"{options.runs} runs: {took:.1f} s, {ratio:.2f}× {ROUNDS} serial rounds, start-up included"
-    )
+    print(f"{'':24}{'calls':>8}{'seconds':>9}{'× ours':>8}{'CPU ms':>8}{'× ours':>8}{'MB':>6}")
+    ours = None
+    with TemporaryDirectory() as scratch:
+        for name, command in clients(options, scratch).items():
+            with server(options.latency) as url:
+                one = min((measure(command(url, 1)) for _ in range(2)), key=lambda cost: cost.cpu)
+                calls_of_one = tally(url)[0] // 2
+            with server(options.latency) as url:
+                cost = measure(command(url, options.runs))
+                calls, checksum = tally(url)
+            cpu = 1e3 * (cost.cpu - one.cpu) / (calls - calls_of_one)
+            ours = ours or (cost.seconds, cpu, checksum)
+            if name != AUTHORS and checksum != ours[2]:
+                raise SystemExit(f"{name} made other calls than vmlbench.")
+            print(
+                f"{name:24}{calls:8,}{cost.seconds:9.1f}{cost.seconds / ours[0]:8.1f}"
+                f"{cpu:8.2f}{cpu / ours[1]:8.1f}{cost.megabytes:6.0f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

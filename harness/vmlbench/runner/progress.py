@@ -18,6 +18,7 @@ from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
 
 LOG_SECONDS = 30  # Between lines, where there is no terminal.
+FEWEST_REPLIES = 10  # From which the time left is told.
 
 
 class Progress:
@@ -30,9 +31,11 @@ class Progress:
         self._open = {job for job in jobs if not job.skip_reason}
         self._runs, self._done = len(self._open), 0
         self._told: set[str] = set()
-        self._started = self._logged = time.monotonic()
+        self._started = self._logged = self._first_reply = time.monotonic()
 
     def called(self, gateway: Gateway, reply: Reply) -> None:
+        if not self.calls:  # The wait for it may have gone into loading a model.
+            self._first_reply = time.monotonic()
         self.calls += 1
         self.usage += reply.usage
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
@@ -71,8 +74,9 @@ class Progress:
             *([dollars(self.cost)] if self.cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]
-        if left and self.calls:
-            parts.append(f"{timedelta(seconds=round(elapsed * left / self.calls))} left")
+        if left and self.calls >= FEWEST_REPLIES:
+            each = (time.monotonic() - self._first_reply) / (self.calls - 1)
+            parts.append(f"{timedelta(seconds=round(each * left))} left")
         return " · ".join(parts)
 
     def _bar(self) -> RenderableType:

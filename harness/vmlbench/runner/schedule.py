@@ -1,6 +1,7 @@
 """Which runs start when."""
 
 import asyncio
+import gc
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
@@ -15,6 +16,8 @@ from vmlbench.runner.job import Job
 
 RUNS_AT_ONCE = 256  # For each model. It bounds memory.
 POLL_SECONDS = 0.1
+# Allocations between collections. At Python's own, calls in flight are scanned again and again.
+GC_THRESHOLD = 20_000
 
 Lane = frozenset[Gateway]
 
@@ -37,6 +40,8 @@ class Scheduler:
 
     async def run_all(self) -> None:
         """Finish what can be finished. Then raise the first error that is not one run's alone."""
+        thresholds = gc.get_threshold()
+        gc.set_threshold(GC_THRESHOLD)
         try:
             while self._running or self._elsewhere or any(self._waiting.values()):
                 self._start_more(self._share_out())
@@ -44,6 +49,7 @@ class Scheduler:
                     self._start_cheapest()
                 await self._collect()
         finally:
+            gc.set_threshold(*thresholds)
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
