@@ -4,7 +4,8 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,12 @@ class Fit:
     cpu_seconds: float  # What it cost when it was made.
 
 
+def timed_fits(objective: Objective, config: Config) -> Iterator[tuple[Config, Fit]]:
+    start = time.process_time()
+    for reached, predictions in objective.fit(config):
+        yield reached, Fit(predictions, time.process_time() - start)
+
+
 class FitCache:
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
@@ -60,14 +67,21 @@ class FitCache:
         except (FileNotFoundError, EOFError, BadZipFile):  # A damaged fit is made again.
             return None
 
+    def put(self, config: Config, fit: Fit) -> None:
+        if self.get(config) is None:
+            with replacing(self.path(config)) as scratch:
+                np.savez_compressed(scratch, **vars(fit))
+
     def fill(self, config: Config) -> None:
         """Fit `config` in this process."""
-        start = time.process_time()
-        for reached, predictions in self.objective.fit(config):
-            spent = time.process_time() - start
-            if self.get(reached) is None:
-                with replacing(self.path(reached)) as scratch:
-                    np.savez_compressed(scratch, predictions=predictions, cpu_seconds=spent)
+        for reached, fit in timed_fits(self.objective, config):
+            self.put(reached, fit)
+
+
+# Makes the workers that fill a cache. A cluster has its own.
+workers_for: ContextVar[Callable[[FitCache], Workers]] = ContextVar(
+    "workers_for", default=lambda cache: Workers(cache.fill, cache.objective.processes)
+)
 
 
 class Fitter:
@@ -75,7 +89,7 @@ class Fitter:
 
     def __init__(self, objective: Objective) -> None:
         self.cache = FitCache(objective)
-        self.workers = Workers(self.cache.fill, objective.processes)
+        self.workers = workers_for.get()(self.cache)
         self._asked: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def fit(self, config: Config, time_limit: float) -> Fit:

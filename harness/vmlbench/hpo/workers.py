@@ -25,6 +25,10 @@ _LENGTH_BYTES = 8
 _free_cores: WeakValueDictionary[object, asyncio.Semaphore] = WeakValueDictionary()
 
 
+class CrashError(TrialError):
+    """A trial's process died."""
+
+
 class Workers:
     """Processes that each hold a copy of `function`, and so keep what it has prepared."""
 
@@ -55,7 +59,7 @@ class Workers:
             await _kill(process)
             raise TrialError(f"it passed the time limit of {time_limit:g} s") from None
         except (EOFError, ConnectionError):
-            raise TrialError(f"its process died with code {await process.wait()}") from None
+            raise CrashError(f"its process died with code {await process.wait()}") from None
         except BaseException:
             await _kill(process)
             raise
