@@ -13,6 +13,10 @@ from weakref import WeakValueDictionary
 from vmlbench.backends.descriptors import socket_allowance
 from vmlbench.chat import Hints
 
+# Calls started in one turn of the event loop. More would keep it from seeing, and so from timing,
+# the first answers.
+BURST = 16
+
 
 def now() -> float:
     return asyncio.get_running_loop().time()
@@ -51,7 +55,10 @@ class Limiter:
         self._refused_share = 0.0  # Of the last few dozen calls.
         self._peak = 0
         self._paused_until = 0.0
+        self._burst = 0
         self._slots = 1.0  # How many it is known to work on at a time.
+        self._overtaken = 0  # The most calls that one has overtaken.
+        self._pace: dict[Hashable, float] = {}  # The most answers in a second.
         self._queues = False
         self._fastest: dict[Hashable, float] = {}
         self._done: Counter[Hashable] = Counter()
@@ -96,9 +103,11 @@ class Limiter:
         took = max(1e-6, now() - ticket.start)
         fastest = self._fastest[ticket.kind] = min(took, self._fastest.get(ticket.kind, took))
         self._done[ticket.kind] += 1
-        overtaken = bisect_left(self._in_flight, ticket.number)
-        side_by_side = (self._done[ticket.kind] - ticket.kind_done) / (took / fastest + 0.5)
-        self._slots = max(self._slots, overtaken + 1, side_by_side)
+        self._overtaken = max(self._overtaken, bisect_left(self._in_flight, ticket.number))
+        pace = (self._done[ticket.kind] - ticket.kind_done) / (took + fastest / 2)
+        self._pace[ticket.kind] = max(pace, self._pace.get(ticket.kind, 0))
+        side_by_side = max(most * self._fastest[kind] for kind, most in self._pace.items())
+        self._slots = max(self._overtaken + 1, side_by_side)
         self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
 
     def refused(self, ticket: Ticket, pause: float) -> None:
@@ -121,8 +130,17 @@ class Limiter:
             self._paused_until = 0.0
             self._admit()
 
+    def _end_burst(self) -> None:
+        self._burst = 0
+        self._admit()
+
     def _admit(self) -> None:
         while self._waiting and not self._paused_until and len(self._in_flight) < self.limit:
+            if self._burst == BURST:
+                return
+            if not self._burst:
+                asyncio.get_running_loop().call_soon(self._end_burst)
+            self._burst += 1
             *_, kind, turn = heapq.heappop(self._waiting)
             if not turn.done():
                 self._in_flight.append(number := next(self._numbers))
