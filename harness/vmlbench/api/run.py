@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +71,7 @@ def run(
     concurrency: int | None = None,
     max_cost: float | None = None,
     max_calls: int | None = None,
+    ray: str | None = None,
     dry_run: bool = False,
     quiet: bool = False,
 ) -> RunSummary:
@@ -120,7 +123,7 @@ def run(
     get_consent(jobs, budget, console)
     workspace.prepare()
     asked.save(workspace.results)
-    calls = _finish(jobs, workspace, Allowance(budget, jobs), console)
+    calls = _finish(jobs, workspace, Allowance(budget, jobs), console, ray)
     stored = [_stored(job, workspace) for job in jobs]
     refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
     _tell_reasons(console, "skipped", [job.result.reason for job in refused if not job.fault])
@@ -131,7 +134,11 @@ def run(
 
 
 def _finish(
-    jobs: Sequence[Job], workspace: Workspace, allowance: Allowance, console: Console
+    jobs: Sequence[Job],
+    workspace: Workspace,
+    allowance: Allowance,
+    console: Console,
+    ray: str | None,
 ) -> int:
     """Do what is left of the jobs. Return how many calls that took."""
     if found := sum(job.is_complete for job in jobs):
@@ -148,10 +155,17 @@ def _finish(
     progress = Progress(pending, console)
     gateways = {gateway for job in pending for gateway in job.gateways.values()}
     scheduler = Scheduler(Executor(workspace, gateways, progress, allowance), pending)
-    with progress.showing():
-        wait_for(
-            scheduler.run_all(), lambda: _say(console, "Stopping. Every reply so far is kept.")
-        )
+    with ExitStack() as stack:
+        work = scheduler.run_all
+        if ray is not None and pending:
+            from vmlbench.runner.cluster.connection import connected
+
+            stack.enter_context(connected(ray))
+            from vmlbench.runner.cluster.spread import spread
+
+            work = partial(spread, work, gateways, partial(_say, console))
+        stack.enter_context(progress.showing())
+        wait_for(work(), lambda: _say(console, "Stopping. Every reply so far is kept."))
     for spec, names in progress.left_out.items():
         if names:
             _say(console, f"Left out, as {spec} doesn't take it: {', '.join(sorted(names))}.")

@@ -45,6 +45,8 @@ class Options:
     "The most US dollars that these runs may cost in all, earlier commands included."
     max_calls: int | None = None
     "The most calls that these runs may make in all, earlier commands included."
+    ray: str | None = None
+    "Spread embedded models and HPO trials over the Ray cluster at this address, or `local`."
     dry_run: bool = False
     "Print the runs, calls, tokens and dollars that are still needed, and stop."
 
