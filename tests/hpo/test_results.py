@@ -6,7 +6,9 @@ from vmlbench.hpo.tuning import read_trials
 from vmlbench.store.runs import open_run
 
 
-@pytest.mark.parametrize(("model", "searches", "tolerance"), [("svc", 20, 0.001)])
+@pytest.mark.parametrize(
+    ("model", "searches", "tolerance"), [("svc", 20, 0.001), ("xgboost", 5, 0.005)]
+)
 def test_committed_searches_give_the_recorded_errors(
     recorded, pytestconfig, model, searches, tolerance
 ):
@@ -21,7 +23,8 @@ def test_committed_searches_give_the_recorded_errors(
         trials = read_trials(run.details())
         for row in theirs:
             [trial] = [trial for trial in trials if trial.config == pytest.approx(row["config"])]
-            # A sigmoid kernel with a large C feels the rounding of the features.
-            assert trial.error == pytest.approx(row["error"], abs=0.01)
+            # A sigmoid kernel with a large C feels the rounding of the features, and a GPU
+            # samples other rows.
+            assert trial.error == pytest.approx(row["error"], abs=0.02)
         best = run.result.metrics["best_error"]
         assert best == pytest.approx(theirs[-1]["error"], abs=tolerance)

@@ -143,13 +143,15 @@ def _paired(both: Sequence[Scores], metric: str) -> list[Scores]:
 
 def _costs(both: Sequence[Scores], metric: str, unit: int) -> Row:
     """The mean cost of each, and the second's share of the first's."""
-    first, second = _paired(both, metric)
+    first, second = (replace(each, origin=None) for each in _paired(both, metric))  # No gap.
     whole, part, seeds = _total(first, metric), _total(second, metric), len(first.runs)
     if not whole:
         return [Cell(DASH)] * 2
     return [
-        score_cell(first, f"{whole / seeds / unit:.1f}", f"{seeds} seed{'s' * (seeds > 1)}"),
-        score_cell(second, f"{part / seeds / unit:.1f}", percent(part / whole)),
+        score_cell(
+            first, f"{round(whole / seeds / unit, 1):g}", f"{seeds} seed{'s' * (seeds > 1)}"
+        ),
+        score_cell(second, f"{round(part / seeds / unit, 1):g}", percent(part / whole)),
     ]
 
 
