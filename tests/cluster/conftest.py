@@ -52,11 +52,11 @@ def address(cluster):
 
 
 class Traffic:
-    """Counts what the nodes have done. `before(host, action)` runs ahead of each call."""
+    """Counts what the nodes have done. `before(host, action)` is awaited ahead of each call."""
 
     def __init__(self):
         self.done, self.lost = Counter(), 0
-        self.before = lambda host, action: None
+        self.before = None
 
     def nodes(self, action):
         return {node for node, done in self.done if done == action}
@@ -69,7 +69,8 @@ def traffic(monkeypatch, ray_folder):
     seen, do = Traffic(), Host.do
 
     async def watched(host, action, *arguments):
-        seen.before(host, action)
+        if seen.before:
+            await seen.before(host, action)
         try:
             result = await do(host, action, *arguments)
         except HostLostError:

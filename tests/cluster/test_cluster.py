@@ -49,13 +49,16 @@ def errors(summary):
 def test_trials_score_as_on_one_machine_when_a_node_is_killed(
     cluster, address, traffic, features, monkeypatch
 ):
-    (victim,) = cluster.worker_nodes
+    (victim,), killed = cluster.worker_nodes, asyncio.Event()
 
-    def kill(host, action):
-        busy = len(traffic.nodes("fit")) == 2 and host.share.node == victim.node_id
-        if busy and action == "fit" and cluster.worker_nodes:
+    async def kill(host, action):
+        """The other node waits, so that the victim gets a second fit, and dies on it."""
+        if action == "fit" and host.share.node != victim.node_id:
+            await asyncio.wait_for(killed.wait(), 120)
+        elif action == "fit" and traffic.nodes("fit") and not killed.is_set():
             kill_worker(host)
             cluster.remove_node(victim, allow_graceful=False)
+            killed.set()
 
     traffic.before = kill
     search = {"method": "random", "seeds": 3, "data_dir": features}
@@ -85,7 +88,7 @@ def test_a_model_answers_as_on_one_machine_within_one_budget_when_a_worker_is_ki
     alone = vmlbench.run("llms", results="alone", **matrix)
     killed = []
 
-    def kill(host, action):
+    async def kill(host, action):
         if action == "complete" and len(traffic.nodes(action)) == 2 and not killed:
             killed.append(host)
             kill_worker(host)
@@ -163,7 +166,7 @@ def test_a_local_ray_stays_on_loopback_and_logs_no_key(
     server.respond = lambda body: '{"C": 2.0, "kernel": "rbf"}'
     older, started, listening = set(psutil.Process().children(recursive=True)), [], set()
 
-    def look(host, action):
+    async def look(host, action):
         if action == "fit":
             for process in set(psutil.Process().children(recursive=True)) - older:
                 with suppress(psutil.Error):
