@@ -83,6 +83,8 @@ def test_reads_the_number_a_person_would(text, value):
         "Output:\nx = 1.2\ny = 7.6",
         "Output: [7.6, 8.1]",
         "Output: 5-7",
+        "Output:\n1. Multiply by 3.\n2. Add 4.",
+        "Output: 7.6. Correction: 8.6",
         "Output: nan",
         "Output: 1e999",
         "Output: 7.6\nInput: 2\nOutput: 10",

@@ -35,6 +35,7 @@ _CONCLUSION = re.compile(
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 # A field's value: past any blank lines and opening fences, a bracketed list or else one line.
 _VALUE = re.compile(r"(?:\s|```\w*\n|\$\$|\\\[)*+(\[[^\]]{0,500}\][^\n]*|[^\n]*)")
+_NUMBERED_LIST = re.compile(r"[ \t\r]*\n\s*+1\. \S")  # Its 1 is no value.
 MAX_FIELDS = 100
 MAX_VALUE_LENGTH = 1000
 
@@ -99,7 +100,7 @@ def _unnamed(text: str) -> list[str]:
 def _value_at(text: str, start: int) -> str:
     match = _VALUE.match(text, start)
     assert match  # Every part of the pattern is optional.
-    return match[1].strip()
+    return "" if _NUMBERED_LIST.match(text, start) else match[1].strip()
 
 
 def _unfenced(text: str) -> str:

@@ -28,7 +28,8 @@ _REMARK = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _HEDGE = re.compile(
-    r"\b(?:or|if|otherwise|unless|but|maybe|actually|wait|else|plus|minus|times)\b|或|如果|否则",
+    r"\b(?:or|if|otherwise|unless|but|maybe|else|plus|minus|times"
+    r"|actually|wait|correction|instead|rather|sorry)\b|或|如果|否则",
     re.IGNORECASE,
 )
 _OUTPUT_NAME = re.compile(r"|y|ŷ|y_hat|f\([\w.-]+\)", re.IGNORECASE)
