@@ -40,8 +40,13 @@ class ArticleTable:
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         random = board.scores(self.random[0], entrant)
-        name = f"Random, median of {len(random.runs)}" if random.runs else "Random"
-        yield [Cell(name), _median(random, self.random[1].error), Cell("")]
+        middle = _median(random, self.random[1].error)
+        counted = replace(
+            middle,
+            text=f"{middle.text} (of {len(random.runs)})" if random.runs else middle.text,
+            published=f"{middle.published} (of {SEARCHES})",
+        )
+        yield [Cell("Random, median"), counted, Cell("")]
         for arm, published in self.rivals:
             scores = board.scores(arm, entrant)
             label = with_budget(arm, scores)
