@@ -61,8 +61,15 @@ def clients(options, scratch):
 
         return python and command
 
+    def through_sdk(url, runs):
+        """OpenAI's own model, moved to the server, takes the path of every https service."""
+        command = linear_runs(url, runs, mkdtemp(dir=scratch))
+        command[command.index("--model") + 1] = "openai:player"
+        return ["env", f"OPENAI_BASE_URL={url}", "OPENAI_API_KEY=none", *command]
+
     every = {
         "vmlbench run": lambda url, runs: linear_runs(url, runs, mkdtemp(dir=scratch)),
+        "vmlbench run, by the SDK": through_sdk,
         "vmlbench.run()": lambda *job: [sys.executable, "-c", API, *job, mkdtemp(dir=scratch)],
         "AsyncOpenAI": script(sys.executable, "openai"),
         "AsyncOpenAI on aiohttp": script(sys.executable, "openai", "aiohttp"),
@@ -81,7 +88,7 @@ def main():
     parser.add_argument("--latency", type=float, default=0.02)
     options = parser.parse_args()
 
-    print(f"{'':24}{'calls':>8}{'seconds':>9}{'× ours':>8}{'CPU ms':>8}{'× ours':>8}{'MB':>6}")
+    print(f"{'':26}{'calls':>8}{'seconds':>9}{'× ours':>8}{'CPU ms':>8}{'× ours':>8}{'MB':>6}")
     ours = None
     with TemporaryDirectory() as scratch:
         for name, command in clients(options, scratch).items():
@@ -96,7 +103,7 @@ def main():
             if name != AUTHORS and checksum != ours[2]:
                 raise SystemExit(f"{name} made other calls than vmlbench.")
             print(
-                f"{name:24}{calls:8,}{cost.seconds:9.1f}{cost.seconds / ours[0]:8.1f}"
+                f"{name:26}{calls:8,}{cost.seconds:9.1f}{cost.seconds / ours[0]:8.1f}"
                 f"{cpu:8.2f}{cpu / ours[1]:8.1f}{cost.megabytes:6.0f}",
                 flush=True,
             )

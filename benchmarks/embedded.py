@@ -21,11 +21,12 @@ from vmlbench.backends.embedded.prompts import Codec
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request, user
 
-PARTS = ["loop", "padded", "continuous", "icl"]  # "llama" needs llama.cpp's programs on PATH.
+PARTS = ["loop", "padded", "continuous", "icl"]  # "llama" needs a native llama.cpp on PATH.
 SETTINGS = {"prefill": True, "learner_tokens": 32}
 OPTIMIZER_TOKENS = 96
 SAMPLE = 8  # Where calls share nothing, one in so many is made and the time is scaled up.
 MAX_REGRET = 0.01
+LLAMA_SETUPS = [(10, "-fa on"), (50, "-fa off")]  # Slots and options: the best of four tried.
 
 
 def record(name, method, seeds, settings):
@@ -133,7 +134,9 @@ def compare_training(name, steps, parts):
     if "continuous" in parts:
         measure("transformers' continuous batching", peers.continuous(folder, dtype), rounds)
     if "llama" in parts:
-        measure("llama.cpp server", peers.llama_server(folder, dtype, rounds), rounds)
+        for slots, options in LLAMA_SETUPS:
+            peer = peers.llama_server(folder, dtype, rounds, slots, options)
+            measure(f"llama.cpp -np {slots} {options}", peer, rounds)
     if gap > MAX_REGRET:
         raise SystemExit(f"Our regret is above {MAX_REGRET}.")
 

@@ -83,10 +83,10 @@ def continuous(folder, dtype):
 
 
 @contextmanager
-def llama_server(folder, dtype, rounds):
+def llama_server(folder, dtype, rounds, slots, options):
+    """Each slot keeps its last prompt, so fewer slots reuse more and batch less."""
     from tests.backends.gguf_file import write_gguf
 
-    slots = max(map(len, rounds))
     context = slots * max(len(call.prompt) + call.max_tokens for batch in rounds for call in batch)
     with TemporaryDirectory() as scratch, socket.socket() as probe:
         half, weights = Path(scratch, "f16.gguf"), Path(scratch, "weights.gguf")
@@ -97,8 +97,7 @@ def llama_server(folder, dtype, rounds):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
-        # Flash attention is the slower on a CPU.
-        flags = f"--port {port} -np {slots} -c {context} -t {torch.get_num_threads()} -fa off"
+        flags = f"--port {port} -np {slots} -c {context} -t {torch.get_num_threads()} {options}"
         command = ["llama-server", "-m", weights, *flags.split()]
         server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
@@ -116,7 +115,7 @@ def llama_server(folder, dtype, rounds):
 
         try:
             _wait_for(server, f"http://127.0.0.1:{port}/health")
-            with ThreadPoolExecutor(slots) as pool:
+            with ThreadPoolExecutor(max(map(len, rounds))) as pool:
                 yield lambda calls: list(pool.map(complete, calls))
         finally:
             server.kill()

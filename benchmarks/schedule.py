@@ -29,9 +29,9 @@ class Mix(NamedTuple):
 
 
 MIXES = {
-    "work": Mix(0.2, 0.5, 48, 5),
-    "steady": Mix(0.2, 0.02, 48, 5),
-    "curves": Mix(0.25, 0.5, 256, 2, ("--curves",)),
+    "work": Mix(0.1, 0.5, 32, 5),
+    "steady": Mix(0.1, 0.02, 48, 5),
+    "curves": Mix(0.1, 0.5, 96, 2, ("--curves",)),
 }
 
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.backends.support import transport  # noqa: F401
 from tests.server import LlmServer
 
 

@@ -16,6 +16,8 @@ from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Hints, Reply, Request, user
 from vmlbench.errors import ModelUnavailableError, ServiceError
 
+pytestmark = pytest.mark.usefixtures("transport")
+
 both = pytest.mark.parametrize("kind", ["openai", "anthropic"])
 
 

@@ -14,6 +14,8 @@ from vmlbench.chat import Hints, Message, Request, Usage, user
 from vmlbench.errors import ServiceError
 from vmlbench.testing.backends import ADD, BLACK_SQUARE
 
+pytestmark = pytest.mark.usefixtures("transport")
+
 
 def completion(message, finish="stop", **fields):
     return Fault(200, {"choices": [{"message": message, "finish_reason": finish}], **fields})

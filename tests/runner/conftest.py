@@ -1,5 +1,7 @@
 import pytest
 
+from tests.backends.support import transport  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):

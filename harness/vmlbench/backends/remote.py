@@ -256,8 +256,10 @@ class RemoteBackend(Backend):
 
     async def _fetch(self, path: str, content: bytes | None) -> bytes:
         client = self._client
+        if self.speaks_plain_http and path[0] == "/":  # Joining them is a tenth of the SDK's work.
+            path = self.url + path
         if isinstance(client, DirectClient):
-            return await client.fetch(self.url + path if path[0] == "/" else path, content)
+            return await client.fetch(path, content)
         try:
             if content is None:
                 return bytes(await client.get(path, cast_to=bytes))
