@@ -142,3 +142,16 @@ def test_a_limit_per_minute_is_used_with_few_refusals():
     service = Service(spread=0.3, refuse=refuse)
     assert matrix(service, [10] * 20) < 1.1 * 2200 / 10
     assert len(service.starts) < 1.4 * 2200
+
+
+def test_calls_that_first_arrive_out_of_order_do_not_pass_for_slots():
+    class SlowToConnect(Service):
+        async def complete(self, request):
+            if len(self.starts) < 16 and self.random.random() < 0.7:
+                await asyncio.sleep(0.1)
+            return await super().complete(request)
+
+    service = SlowToConnect(slots=16, spread=0.3)
+    gateway = Gateway(service)
+    matrix(service, [10] * 20, send=gateway.complete)
+    assert 16 <= gateway._limiter.limit < 28

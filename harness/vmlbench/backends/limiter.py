@@ -37,6 +37,7 @@ class Ticket(NamedTuple):
     kind: Hashable  # Calls of one kind take about as long as each other.
     start: float
     kind_done: int  # The calls of its kind that had been answered by then.
+    urgent: bool  # Further calls wait for it.
 
 
 class Limiter:
@@ -56,8 +57,10 @@ class Limiter:
         self._peak = 0
         self._paused_until = 0.0
         self._burst = 0
+        self._urgent = 0  # Of the calls in flight.
         self._slots = 1.0  # How many it is known to work on at a time.
         self._overtaken = 0  # The most calls that one has overtaken.
+        self._recount: list[int] | None = []
         self._pace: dict[Hashable, float] = {}  # The most answers in a second.
         self._queues = False
         self._fastest: dict[Hashable, float] = {}
@@ -72,6 +75,11 @@ class Limiter:
         useful = 1.15 * self._slots + 2 if self._queues and not self.batches else math.inf
         return int(min(self.ceiling, self._accepted, useful))
 
+    @property
+    def _may_crowd(self) -> bool:
+        """Tell whether more calls might fill a queue that has yet to show, ahead of urgent ones."""
+        return bool(self._urgent) and not self.batches and len(self._in_flight) > 3 * self._slots
+
     async def acquire(self, priority: int, kind: Hashable = None) -> Ticket:
         turn: asyncio.Future[Ticket] = asyncio.get_running_loop().create_future()
         heapq.heappush(self._waiting, (-priority, next(self._numbers), kind, turn))
@@ -85,6 +93,7 @@ class Limiter:
 
     def release(self, ticket: Ticket) -> None:
         del self._in_flight[bisect_left(self._in_flight, ticket.number)]
+        self._urgent -= ticket.urgent
         self._admit()
 
     def answered(self, ticket: Ticket) -> None:
@@ -103,12 +112,23 @@ class Limiter:
         took = max(1e-6, now() - ticket.start)
         fastest = self._fastest[ticket.kind] = min(took, self._fastest.get(ticket.kind, took))
         self._done[ticket.kind] += 1
-        self._overtaken = max(self._overtaken, bisect_left(self._in_flight, ticket.number))
+        self._note_overtaking(ticket)
         pace = (self._done[ticket.kind] - ticket.kind_done) / (took + fastest / 2)
         self._pace[ticket.kind] = max(pace, self._pace.get(ticket.kind, 0))
         side_by_side = max(most * self._fastest[kind] for kind, most in self._pace.items())
         self._slots = max(self._overtaken + 1, side_by_side)
         self._queues |= ticket.level > 2 * self._slots and took > 2.5 * fastest
+
+    def _note_overtaking(self, ticket: Ticket) -> None:
+        """Calls that open connections arrive out of order, so count again once, at a full queue."""
+        overtaken = bisect_left(self._in_flight, ticket.number)
+        self._overtaken = max(self._overtaken, overtaken)
+        if self._recount is not None and self._queues and self._slots < ticket.level <= self.limit:
+            self._recount.append(overtaken)
+            if len(self._recount) > max(100, 3 * self._slots):
+                # A short count falls short, and too few calls cost more than too many.
+                self._overtaken = min(self._overtaken, int(1.3 * max(self._recount)))
+                self._recount = None
 
     def refused(self, ticket: Ticket, pause: float) -> None:
         """Shrink by the one call that was too many, and start none for `pause` seconds.
@@ -136,7 +156,8 @@ class Limiter:
 
     def _admit(self) -> None:
         while self._waiting and not self._paused_until and len(self._in_flight) < self.limit:
-            if self._burst == BURST:
+            urgent = self._waiting[0][0] < 0
+            if self._burst == BURST or (not urgent and self._may_crowd):
                 return
             if not self._burst:
                 asyncio.get_running_loop().call_soon(self._end_burst)
@@ -147,7 +168,8 @@ class Limiter:
                 level = len(self._in_flight)
                 self._peak = max(self._peak, level)
                 bold = level > self._proven
-                turn.set_result(Ticket(number, level, bold, kind, now(), self._done[kind]))
+                self._urgent += urgent
+                turn.set_result(Ticket(number, level, bold, kind, now(), self._done[kind], urgent))
 
 
 _limiters: WeakValueDictionary[tuple[object, str], Limiter] = WeakValueDictionary()
