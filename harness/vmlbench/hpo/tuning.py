@@ -1,6 +1,5 @@
 """The tuning loop: ask, try, tell."""
 
-import asyncio
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,6 +19,8 @@ async def tune(
     context: Context[Problem], searcher: Searcher, *, fair: bool, time_limit: float
 ) -> list[Trial]:
     """Run a search. A fair one hears the errors on the validation half alone."""
+    import asyncio  # Here, to spare `vmlbench list` its import.
+
     trials: list[Trial] = []
     results: dict[str, asyncio.Task[Any]] = {}  # By configuration.
 
