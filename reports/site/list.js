@@ -94,6 +94,7 @@ const RUNS = [
 ["newsgroups-svc-tpe-s2-b5406e6c2a9d","site/runs/071515d12c4eb578.js","newsgroups-svc","tpe","fair=true","",2,"Best error: 0.2053",""],
 ["newsgroups-svc-tpe-s3-2b93a47d0b1c","site/runs/82b4c668edd38abf.js","newsgroups-svc","tpe","fair=true","",3,"Best error: 0.2045",""],
 ["newsgroups-svc-tpe-s4-82764e2785c7","site/runs/ca62c43d82154f66.js","newsgroups-svc","tpe","fair=true","",4,"Best error: 0.2037",""],
+["newsgroups-xgboost-flaml-s0-6af7e888c7ea","site/runs/521b7fb538a2ed5f.js","newsgroups-xgboost","flaml","","",0,"Best error: 0.2533",""],
 ["newsgroups-xgboost-pruned-s0-88ac3dbaa393","site/runs/6d909a325dda1495.js","newsgroups-xgboost","pruned","","",0,"Best error: 0.2431",""],
 ["newsgroups-xgboost-pruned-s1-5bd1ad64f7e4","site/runs/8c0e5a1f1e6eb664.js","newsgroups-xgboost","pruned","","",1,"Best error: 0.2415",""],
 ["newsgroups-xgboost-pruned-s2-9dd98f25e3e8","site/runs/325ad82d8f52c59b.js","newsgroups-xgboost","pruned","","",2,"Best error: 0.2685",""],
