@@ -33,7 +33,9 @@ class Outcome:
     details: Any = field(default_factory=dict)  # JSON, for `show` and for figures.
 
 
-class Method(BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False):
+class Method(
+    BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+):
     """The fields of a subclass are its settings.
 
     A run's identity leaves out the settings that are at their defaults, so a new setting keeps

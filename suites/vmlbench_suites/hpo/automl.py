@@ -16,7 +16,6 @@ from vmlbench.errors import VmlbenchError, needs_extra
 from vmlbench.hpo.problem import TrialError
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import narrate, outcome
-from vmlbench.hpo.workers import CORES, Workers
 from vmlbench.method import Calls, Method, Outcome
 from vmlbench_suites.hpo.classifiers import Newsgroups
 
@@ -31,7 +30,7 @@ class Flaml(Method, frozen=True):
 
     name = "flaml"
 
-    search_seconds: float = Field(default=900, gt=0)
+    search_seconds: int = Field(default=900, gt=0)
 
     def calls(self, data: Newsgroups, tests: frozenset[str]) -> list[Calls]:
         with needs_extra("hpo"):
@@ -50,7 +49,10 @@ class Flaml(Method, frozen=True):
         return Outcome(metrics, result.details)
 
     async def _search(self, context: Context[Newsgroups]) -> dict[str, Any]:
-        workers = Workers(partial(_fit, context.data.features, context.seed, self.search_seconds))
+        from vmlbench.hpo.workers import CORES, Workers
+
+        fit = partial(_fit, context.data.features, context.seed, self.search_seconds, CORES)
+        workers = Workers(fit)
         with TemporaryDirectory() as folder:
             log = Path(folder) / "trials.jsonl"
             log.touch()
@@ -73,7 +75,7 @@ class Flaml(Method, frozen=True):
         return {"trials": trials, "seconds": seconds, "cores": CORES, "flaml": version("flaml")}
 
 
-def _fit(features: "Features", seed: int, seconds: float, log: Path) -> None:
+def _fit(features: "Features", seed: int, seconds: float, cores: int, log: Path) -> None:
     from flaml.automl.automl import AutoML
 
     AutoML().fit(  # type: ignore[no-untyped-call]
@@ -86,7 +88,7 @@ def _fit(features: "Features", seed: int, seconds: float, log: Path) -> None:
         estimator_list=["xgboost"],
         time_budget=seconds,
         seed=seed,
-        n_jobs=CORES,
+        n_jobs=cores,
         retrain_full=False,
         log_file_name=str(log),
         log_type="all",
