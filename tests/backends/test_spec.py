@@ -49,6 +49,7 @@ def test_spec_is_tidy_and_holds_no_secret(resolve, typed, spec):
         ("openai:http://me:hunter2@localhost", "@http://host:8000/v1"),
         ("openai:m@http://me:hunter2/x@host/v1", "percent-encoded"),
         ("openai:m@http://me:12/hunter2@host/v1", "percent-encoded"),
+        ("openai:m@http://me:/hunter2?@host/v1", "percent-encoded"),
         ("openai:m@http://host:port/v1", "should look like"),
     ],
 )

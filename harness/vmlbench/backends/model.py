@@ -115,9 +115,10 @@ def public_url(url: str) -> str:
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
-    if not valid or "@" in parts.path + parts.fragment or ("@" in parts.query and not parts.path):
+    # With an @ past the host, what looks like the host and the path may be a user and a password.
+    if not valid or "@" in parts.path + parts.query + parts.fragment:
         raise ValueError(
             "the URL should look like http://host:8000/v1, with any / ? or # in a password "
-            "percent-encoded"
+            "percent-encoded, and any @ after the host written %40"
         )
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}{parts.path.rstrip('/')}"
