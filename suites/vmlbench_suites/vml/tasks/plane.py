@@ -22,15 +22,15 @@ def _blobs(seed: int, data_dir: Path | None, dimensions: int | None = None) -> D
     points, labels = make_blobs(TRAIN_SIZE + TEST_SIZE, centers=2, random_state=42)
     one_hot = [[1.0 - label, float(label)] for label in labels.tolist()]
     if dimensions:
-        return _dataset(Probabilities(), points @ _plane_in(dimensions), one_hot, seed)
-    return _with_grid(_dataset(Probabilities(), points, one_hot, seed))
+        return dataset(Probabilities(), points @ _plane_in(dimensions), one_hot, seed)
+    return with_grid(dataset(Probabilities(), points, one_hot, seed))
 
 
 def _circles(seed: int, data_dir: Path | None) -> Dataset:
     from sklearn.datasets import make_circles
 
     points, labels = make_circles(TRAIN_SIZE + TEST_SIZE, factor=0.3, noise=0.05, random_state=42)
-    return _with_grid(_dataset(Label(), points, labels.tolist(), seed))
+    return with_grid(dataset(Label(), points, labels.tolist(), seed))
 
 
 def _plane_in(dimensions: int) -> list[list[float]]:
@@ -42,7 +42,7 @@ def _plane_in(dimensions: int) -> list[list[float]]:
     return [[value / math.hypot(*vector) for value in vector] for vector in (first, second)]
 
 
-def _dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Dataset:
+def dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Dataset:
     """Seed 0 keeps the generator's order, which is that of the paper's logs."""
     rows = points.round(3).tolist()
     examples = [Example(str(x), y, tuple(x)) for x, y in zip(rows, targets, strict=True)]
@@ -50,7 +50,7 @@ def _dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Data
     return Dataset(answer, shuffled(train, seed) if seed else train, test)
 
 
-def _with_grid(data: Dataset) -> Dataset:
+def with_grid(data: Dataset) -> Dataset:
     """Add a grid over the box that holds the training set."""
     xs, ys = (
         [
