@@ -1,8 +1,9 @@
-"""Calling async code from plain code, also inside a notebook's running event loop."""
+"""Calling async code from plain code: a program, a notebook, or a library's own loop."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -27,3 +28,39 @@ def wait_for(job: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] = lam
                 task.get_loop().call_soon_threadsafe(task.cancel)
             on_interrupt()
             raise
+
+
+class _Abandoned(BaseException):
+    """No `except Exception` of a library can swallow it."""
+
+
+class Bridge:
+    """Lets a library's blocking loop make async calls. A failure or a cancellation ends both."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._jobs: asyncio.Queue[Callable[[], Awaitable[Any]] | None] = asyncio.Queue()
+        self._results: SimpleQueue[Any] = SimpleQueue()
+
+    async def serve(self, blocking: Callable[[], T]) -> T:
+        """Run `blocking` on a thread of its own, and await here whatever it waits for."""
+        pool = ThreadPoolExecutor(1)
+        result = pool.submit(blocking)
+        result.add_done_callback(lambda _: self._send(None))
+        try:
+            while job := await self._jobs.get():
+                self._results.put(await job())
+            return result.result()
+        finally:
+            self._results.put(_Abandoned)
+            pool.shutdown()
+
+    def wait(self, job: Callable[[], Awaitable[T]]) -> T:
+        self._send(job)
+        result: T = self._results.get()
+        if result is _Abandoned:
+            raise _Abandoned
+        return result
+
+    def _send(self, job: Callable[[], Awaitable[Any]] | None) -> None:
+        self._loop.call_soon_threadsafe(self._jobs.put_nowait, job)

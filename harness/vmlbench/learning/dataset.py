@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from vmlbench.chat import Image, Record
+from vmlbench.errors import UsageError
 from vmlbench.hashing import digest
-from vmlbench.learning.answers import Answer
+from vmlbench.learning.answers import Answer, Number
 
 
 class Example(Record, frozen=True):
@@ -28,6 +29,8 @@ class Dataset:
     train: Sequence[Example]
     test: Sequence[Example]
     grid: Sequence[Example] = ()  # Inputs with no target, on which a decision boundary is drawn.
+    columns: Sequence[str] = ()  # The names of the numbers in `x`, where they have any.
+    encoded: bool = False  # `x` stands for text or dates too, so a formula can't use it.
 
     @cached_property
     def digests(self) -> dict[str, str]:
@@ -38,6 +41,34 @@ class Dataset:
         fallback = self.answer.fallback([example.y for example in self.train])
         filled = [fallback if prediction is None else prediction for prediction in predictions]
         return self.answer.score([example.y for example in examples], filled)
+
+    def rank(self, score: float, count: int, constants: int = 0) -> tuple[float, int]:
+        """Return a sort key for a score on `count` examples, the best first.
+
+        Each constant of a formula must earn its place, as by the Bayesian information criterion.
+        """
+        error = score if self.answer.metric.is_loss else 1 - score
+        return error * count ** (constants / count), constants
+
+    def split(self, holdout: int) -> tuple[Sequence[Example], Sequence[Example]]:
+        """Part the training set into what is learned from and what is held out."""
+        if (size := len(self.train) - holdout) < 1:
+            raise UsageError(
+                f"holdout={holdout} leaves none of {len(self.train)} examples to train on."
+            )
+        return self.train[:size], self.train[size:]
+
+    def check_fits_formula(self) -> None:
+        if self.encoded or not all(example.x for example in self.train):
+            raise UsageError(
+                "A formula needs inputs that are all numbers. Leave out the other columns, or "
+                "learn a description in words."
+            )
+        if not isinstance(self.answer, Number) and len({repr(e.y) for e in self.train}) > 2:
+            raise UsageError(
+                "A formula gives a number or one of two classes, and this task has more. "
+                "Learn a description in words."
+            )
 
     def test_metrics(self, predictions: Sequence[Any]) -> dict[str, float]:
         name = self.answer.metric.name

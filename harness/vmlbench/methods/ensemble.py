@@ -35,6 +35,8 @@ class Ensemble(VML, frozen=True):
     def _keeps_every_sample(self) -> Self:
         if self.holdout:
             raise ValueError("an ensemble keeps every sample, so it takes no holdout")
+        if self.formula:
+            raise ValueError("an ensemble weighs descriptions in words, so it takes no formula")
         return self
 
     def adapted(self, capabilities: Mapping[str, frozenset[Capability]]) -> Self:
@@ -63,7 +65,7 @@ class Ensemble(VML, frozen=True):
         data, last, proposals = training.data, len(training.steps), training.proposals
         logits = await self._logits(context, last, proposals) or [0.0]
         others = await gather(
-            training.predict(training.theta(last, proposal), f"member/{last}/{n}", data.test)
+            training.predict(last, proposal.description, f"member/{last}/{n}", data.test)
             for n, proposal in enumerate(proposals[1:], 1)
         )
         first = training.tests[last].result()

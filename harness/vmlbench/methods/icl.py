@@ -1,9 +1,18 @@
 """In-context learning: the whole training set in the prompt, and a call for each test input."""
 
+from functools import partial
+
 from vmlbench.context import Context
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import Learner, LearnerMethod, scored_test, tested_grid, values
+from vmlbench.methods.learner import (
+    Learner,
+    LearnerMethod,
+    boundary,
+    scored_test,
+    tested_grid,
+    values,
+)
 from vmlbench.methods.supervised import trace_of
 from vmlbench.methods.trace import Test
 
@@ -29,6 +38,6 @@ class ICL(LearnerMethod, frozen=True):
             examples=[(example.shown, data.answer.show(example.y)) for example in data.train],
         )
         replies = await learner.predict(prompt, "test/0", data.test)
-        grid = await learner.boundary(prompt, 0)
+        grid = await boundary(context, partial(learner.predict, prompt), 0)
         trace = trace_of(data, [Test.of(0, data, values(replies))], grid=grid)
         return Outcome(scored_test(data, replies), trace)

@@ -1,7 +1,7 @@
 """The learner: one call for each input, after a prompt that all the inputs share."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, Literal, Self
@@ -132,15 +132,6 @@ class Learner:
 
         return await gather(predict_one(*numbered) for numbered in enumerate(examples))
 
-    async def boundary(self, prompt: Prompt, step: int) -> tuple[Point, ...]:
-        """Predict on the grid, if the run's tests include it."""
-        grid = tested_grid(self.context.data, self.context.tests)
-        replies = await self.predict(prompt, f"grid/{step}", grid)
-        return tuple(
-            Point(example.caption, reply.value, example.x)
-            for example, reply in zip(grid, replies, strict=True)
-        )
-
     def _read(self, reply: Reply) -> Any:
         return read_output(whole_text(reply), self.context.data.answer.read)
 
@@ -148,6 +139,20 @@ class Learner:
         context = self.context
         turn = context.render("learner_again", answer=context.data.answer, failure=failed.failure)
         return with_correction(request, failed, turn, self.settings.start(context, "output"))
+
+
+async def boundary(
+    context: Context[Dataset],
+    predict: Callable[[str, Sequence[Example]], Awaitable[list[Entry]]],
+    step: int,
+) -> tuple[Point, ...]:
+    """Predict on the grid, if the run's tests include it."""
+    grid = tested_grid(context.data, context.tests)
+    replies = await predict(f"grid/{step}", grid) if grid else []
+    return tuple(
+        Point(example.caption, reply.value, example.x)
+        for example, reply in zip(grid, replies, strict=True)
+    )
 
 
 def tested_grid(data: Dataset, tests: frozenset[str]) -> Sequence[Example]:

@@ -20,6 +20,7 @@ class Review:
 
     step: int
     theta: str
+    description: str  # The learned part of `theta`.
     batch: Sequence[Example]
     predictions: Sequence[Any]
     score: float
@@ -32,6 +33,7 @@ class Proposal:
     description: str  # The same, after whatever it is appended to.
     conversation: tuple[Message, ...]  # Up to the prompt that it answers.
     reply: str
+    constants: int = 0  # Of a formula.
 
     @property
     def reasoning(self) -> str:
@@ -42,7 +44,7 @@ class Proposal:
 class Optimizer:
     context: Context[Dataset]
     settings: VML
-    _history: list[Message] = field(default_factory=list)
+    _history: list[Message] = field(default_factory=list, init=False)
 
     async def feedback(self, review: Review) -> list[str]:
         """Ask for the loss and the two gradients, each from the one before, until one fails."""
@@ -56,26 +58,19 @@ class Optimizer:
         return texts
 
     async def propose(
-        self, review: Review, feedback: Sequence[str], description: str, samples: int
+        self, review: Review, feedback: Sequence[str], samples: int
     ) -> list[Proposal]:
         """Sample the step's candidates. Those with no readable description are left out."""
         context, settings = self.context, self.settings
         if settings.indirect and len(feedback) < len(FEEDBACK):
             return []
-        request = Request(
-            (*self._history, self._update_prompt(review, feedback)),
-            settings.optimizer_tokens,
-            settings.optimizer_temperature,
-            prefill=settings.start(context, "reasoning"),
-            hints=Hints(review.rounds_left - len(feedback)),
-        )
+        request = self._request(review, feedback)
+        place, read, correct = f"update/{review.step}", self._read, self._correct
         updates = gather(
-            ask_until_read(
-                context, "optimizer", f"update/{review.step}/{n}", request, _read, self._correct
-            )
+            ask_until_read(context, "optimizer", f"{place}/{n}", request, read, correct)
             for n in range(samples)
         )
-        both: list[Any] = await gather([updates, self._kept(review, description)])
+        both: list[Any] = await gather([updates, self._kept(review)])
         entries, kept = both
         return [
             Proposal(
@@ -91,6 +86,15 @@ class Optimizer:
     def remember(self, proposal: Proposal) -> None:
         turns = [*proposal.conversation, Message("assistant", (proposal.reply,))]
         self._history = turns[max(0, len(turns) - 2 * self.settings.history) :]
+
+    def _request(self, review: Review, feedback: Sequence[str]) -> Request:
+        return Request(
+            (*self._history, self._update_prompt(review, feedback)),
+            self.settings.optimizer_tokens,
+            self.settings.optimizer_temperature,
+            prefill=self.settings.start(self.context, "reasoning"),
+            hints=Hints(review.rounds_left - len(feedback)),
+        )
 
     def _update_prompt(self, review: Review, feedback: Sequence[str]) -> Message:
         settings, notes = self.settings, ""
@@ -124,9 +128,9 @@ class Optimizer:
         render = self.context.render
         return user(*render(name, theta=review.theta, batch=rows, answer=answer, **values))
 
-    async def _kept(self, review: Review, description: str) -> str:
+    async def _kept(self, review: Review) -> str:
         """Return what stays of the old description: nothing, all of it, or its summary."""
-        settings = self.settings
+        settings, description = self.settings, review.description
         if settings.update == "rewrite":
             return ""
         if settings.update == "append" or not description:
@@ -145,6 +149,5 @@ class Optimizer:
         turn = context.render("optimizer_again", answer=context.data.answer, failure=failed.failure)
         return with_correction(request, failed, turn, self.settings.start(context, "description"))
 
-
-def _read(reply: Reply) -> str:
-    return read_description(whole_text(reply))
+    def _read(self, reply: Reply) -> str:
+        return read_description(whole_text(reply))

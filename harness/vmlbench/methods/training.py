@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 from vmlbench.context import Context, gather
+from vmlbench.formulas.modelling import Modeller
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Outcome
-from vmlbench.methods.learner import Learner, scored_test, values
+from vmlbench.methods.formula import FormulaOptimizer
+from vmlbench.methods.learner import Learner, boundary, scored_test, values
 from vmlbench.methods.optimizer import Optimizer, Proposal, Review
 from vmlbench.methods.supervised import trace_of
 from vmlbench.methods.trace import Step, Test
@@ -19,25 +22,35 @@ class Training:
     def __init__(self, context: Context[Dataset], settings: VML) -> None:
         self.context, self.settings, self.data = context, settings, settings.reduced(context.data)
         self.learner = Learner(context, settings)
-        self.optimizer = Optimizer(context, settings)
+        learned_from, self.holdout = self.data.split(settings.holdout)
+        self.modeller = Modeller(context, learned_from) if settings.formula else None
+        self.optimizer = (
+            FormulaOptimizer(context, settings, self.modeller)
+            if self.modeller
+            else Optimizer(context, settings)
+        )
         self.batches = settings.batches(self.data)
         self.description = ""
         self.holdout_score: float | None = None
+        self.rank: tuple[float, int] | None = None  # Of the description, on the holdout.
         self.steps: list[Step] = []
         self.proposals: list[Proposal] = []  # Of the latest step.
         self.tests: dict[int, asyncio.Task[list[Entry]]] = {}
 
     async def run(self) -> Outcome:
-        data, last = self.data, len(self.batches)
+        data = self.data
         tested = self.settings.tested_steps(data, self.context.tests)
         try:
-            for step in range(last + 1):
+            for step in range(len(self.batches) + 1):
                 if step:
                     self.steps.append(await self.train(step))
-                if step in tested:  # A test runs beside the next steps and never holds them up.
-                    test = self.predict(self.theta(step), f"test/{step}", data.test)
-                    self.tests[step] = asyncio.create_task(test)
-            grid = await self.learner.boundary(self.learner.prompt(self.theta(last)), last)
+                predict = partial(self.predict, step, self.description)
+                # A test runs beside the next steps and never holds them up.
+                if step in tested or (tested and self.has_settled):
+                    self.tests[step] = asyncio.create_task(predict(f"test/{step}", data.test))
+                if self.has_settled:
+                    break
+            grid = await boundary(self.context, predict, step)
         except asyncio.CancelledError:
             for task in self.tests.values():
                 task.cancel()
@@ -47,18 +60,27 @@ class Training:
         tests = [Test.of(step, data, values(task.result())) for step, task in self.tests.items()]
         return Outcome(self.metrics(), trace_of(data, tests, steps=tuple(self.steps), grid=grid))
 
+    @property
+    def has_settled(self) -> bool:
+        """With `patience`, training ends once the holdout has no error or stops improving."""
+        patience = self.settings.patience
+        recent = self.steps[max(0, self.settings.prior_step - 1) :][-patience:]
+        if not (patience and recent and self.rank):
+            return False
+        return not self.rank[0] or sum(bool(step.kept) for step in recent) == patience
+
     async def train(self, step: int) -> Step:
         positions, settings = self.batches[step - 1], self.settings
         batch = [self.data.train[position] for position in positions]
-        steps_left, theta = len(self.batches) - step, self.theta(step)
+        steps_left, description = len(self.batches) - step, self.description
         rounds_left = (2 + len(FEEDBACK) * settings.indirect) * (steps_left + 1)
-        predictions = values(await self.predict(theta, f"train/{step}", batch, rounds_left))
+        replies = await self.predict(step, description, f"train/{step}", batch, rounds_left)
+        predictions, theta = values(replies), self.theta(step, description)
         score = self.data.score(batch, predictions)
-        review = Review(step, theta, batch, predictions, score, rounds_left - 1)
+        review = Review(step, theta, description, batch, predictions, score, rounds_left - 1)
         feedback = await self.optimizer.feedback(review)
-        self.proposals = await self.optimizer.propose(
-            review, feedback, self.description, settings.samples(last_step=not steps_left)
-        )
+        samples = settings.samples(last_step=not steps_left)
+        self.proposals = await self.optimizer.propose(review, feedback, samples)
         chosen = await self.choose(step, rounds_left - 1)
         if chosen:
             self.description = chosen.description
@@ -76,28 +98,34 @@ class Training:
 
     async def choose(self, step: int, rounds_left: int) -> Proposal | None:
         """Take the update. With a holdout, take the best, and only if it beats the last one."""
-        if not self.settings.holdout:
+        if not (holdout := self.holdout):
             return self.proposals[0] if self.proposals else None
-        holdout = self.data.train[-self.settings.holdout :]
         replies = await gather(
-            self.predict(self.theta(step, proposal), f"holdout/{step}/{n}", holdout, rounds_left)
+            self.predict(step, proposal.description, f"holdout/{step}/{n}", holdout, rounds_left)
             for n, proposal in enumerate(self.proposals)
         )
-        sign = -1 if self.data.answer.metric.is_loss else 1
         chosen = None
         for proposal, entries in zip(self.proposals, replies, strict=True):
             score = self.data.score(holdout, values(entries))
-            if self.holdout_score is None or sign * score > sign * self.holdout_score:
-                chosen, self.holdout_score = proposal, score
+            rank = self.data.rank(score, len(holdout), proposal.constants)
+            if self.rank is None or rank < self.rank:
+                chosen, self.holdout_score, self.rank = proposal, score, rank
         return chosen
 
     async def predict(
-        self, theta: str, place: str, examples: Sequence[Example], rounds_left: int = 0
+        self,
+        step: int,
+        description: str,
+        place: str,
+        examples: Sequence[Example],
+        rounds_left: int = 0,
     ) -> list[Entry]:
-        return await self.learner.predict(self.learner.prompt(theta), place, examples, rounds_left)
+        if self.modeller:
+            return await self.modeller.predict(description, place, examples)
+        prompt = self.learner.prompt(self.theta(step, description))
+        return await self.learner.predict(prompt, place, examples, rounds_left)
 
-    def theta(self, step: int, proposal: Proposal | None = None) -> str:
-        description = proposal.description if proposal else self.description
+    def theta(self, step: int, description: str) -> str:
         return self.settings.theta(description, with_prior=step >= self.settings.prior_step)
 
     def metrics(self) -> dict[str, float]:

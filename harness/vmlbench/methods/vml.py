@@ -33,6 +33,13 @@ class VML(LearnerMethod, frozen=True):
         ge=0,
         description="Training examples kept out of the batches. An update must do better on them.",
     )
+    patience: int = Field(
+        default=0, ge=0, description="If not 0, stop after so many steps with no better update."
+    )
+    formula: bool = Field(
+        default=False,
+        description="The optimizer gives a form, SciPy its constants, and the sandbox applies it.",
+    )
     indirect: bool = Field(
         default=False, description="Update in four calls: loss, two textual gradients, update."
     )
@@ -53,6 +60,10 @@ class VML(LearnerMethod, frozen=True):
     def _is_coherent(self) -> Self:
         if self.candidates > 1 and not self.holdout:
             raise ValueError("several candidates need a holdout to choose by, such as holdout=20")
+        if self.patience and not self.holdout:
+            raise ValueError("patience needs a holdout to judge by, such as holdout=20")
+        if self.formula and (self.interpreter or self.indirect or self.update != "rewrite"):
+            raise ValueError("a formula is written whole, so drop interpreter, indirect and update")
         if self.momentum and not self.history:
             raise ValueError(
                 "momentum needs earlier updates to follow, so set history to 1 or more"
@@ -67,11 +78,16 @@ class VML(LearnerMethod, frozen=True):
 
     @property
     def update_template(self) -> str:
+        if self.formula:
+            return "formula"
         if self.indirect:
             return "update"
         return "optimizer" if self.update == "rewrite" else "optimizer_append"
 
     def templates(self) -> list[str]:
+        if self.formula:
+            extras = ["start"] * self.prefill + ["notes"] * self.has_notes
+            return self.in_prompt_set("formula", "formula_again", *extras)
         summarizes = self.update == "summarize"
         return super().templates() + self.in_prompt_set(
             "learner",
@@ -91,11 +107,7 @@ class VML(LearnerMethod, frozen=True):
 
     def epoch(self, data: Dataset) -> list[range]:
         """Return the batches of one epoch, as positions in the training set."""
-        size = len(data.train) - self.holdout
-        if size < 1:
-            raise UsageError(
-                f"holdout={self.holdout} leaves none of {len(data.train)} examples to train on."
-            )
+        size = len(data.split(self.holdout)[0])
         return [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
 
     def batches(self, data: Dataset) -> list[range]:
@@ -121,6 +133,7 @@ class VML(LearnerMethod, frozen=True):
         return {last}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        """With `patience`, these are the most calls."""
         data = self.reduced(data)
         batches = self.batches(data)
         steps, batch = len(batches), [data.train[position] for position in batches[0]]
@@ -138,6 +151,9 @@ class VML(LearnerMethod, frozen=True):
             self.learner_calls(predictions, batch[:1]),
             estimate_calls("optimizer", updates, shown, conversation, OPTIMIZER_TOKENS),
         ]
+        if self.formula:
+            data.check_fits_formula()
+            return calls[1:]
         if self.indirect:
             feedback = len(FEEDBACK) * steps
             calls += [estimate_calls("optimizer", feedback, batch, *[OPTIMIZER_TOKENS // 2] * 2)]

@@ -1,0 +1,1 @@
+"""Descriptions that are formulas: their forms, fitting their constants, and applying them."""

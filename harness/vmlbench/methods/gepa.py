@@ -1,0 +1,67 @@
+"""GEPA (Agrawal et al., arXiv 2507.19457) as a rival to VML, with the same learner and data."""
+
+from pydantic import Field
+
+from vmlbench.chat import Image
+from vmlbench.context import Context
+from vmlbench.errors import UsageError, needs_extra
+from vmlbench.learning.dataset import Dataset
+from vmlbench.method import Calls, Outcome
+from vmlbench.methods.learner import (
+    ANSWER_TOKENS,
+    DESCRIPTION_TOKENS,
+    Learner,
+    LearnerMethod,
+    estimate_calls,
+    scored_test,
+    values,
+)
+from vmlbench.methods.supervised import trace_of
+from vmlbench.methods.trace import Candidate, Test
+from vmlbench.methods.vml import OPTIMIZER_TOKENS
+
+
+class GEPA(LearnerMethod, frozen=True):
+    name = "gepa"
+
+    budget: int = Field(
+        default=220, ge=1, le=1_000_000, description="No iteration starts after so many calls."
+    )
+    holdout: int = Field(default=20, ge=1, description="Training examples that rank candidates.")
+    batch_size: int = Field(default=3, ge=1, description="Examples behind each reflection.")
+    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
+
+    def templates(self) -> list[str]:
+        return super().templates() + self.in_prompt_set("learner", "gepa_feedback", "text_again")
+
+    def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        """The last iteration may pass the budget. A quarter are guessed to find a candidate."""
+        with needs_extra("gepa"):
+            import gepa  # noqa: F401
+
+        data = self.reduced(data)
+        batch = data.split(self.holdout)[0][: self.batch_size]
+        if isinstance(batch[0].shown, Image):
+            raise UsageError("The method gepa takes no images here. Choose a task of text.")
+        reflections = max(1, self.budget // (2 * self.batch_size + 1 + self.holdout // 4))
+        shown = DESCRIPTION_TOKENS + len(batch) * ANSWER_TOKENS
+        return [
+            self.learner_calls(self.budget - reflections + len(data.test), batch[:1]),
+            estimate_calls("optimizer", reflections, batch, shown, OPTIMIZER_TOKENS),
+        ]
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        async def search() -> list[Candidate]:
+            from vmlbench.methods.gepa_search import Search
+
+            return await Search(context, self).run()
+
+        # The outcome is journalled beside its calls, so a replay needs no release of `gepa`.
+        found = await context.record("search/0", context.data.digests, search)
+        candidates = tuple(Candidate(**candidate) for candidate in found)
+        data, learner = self.reduced(context.data), Learner(context, self)
+        prompt = learner.prompt(candidates[0].description)
+        replies = await learner.predict(prompt, "test/0", data.test)
+        trace = trace_of(data, [Test.of(0, data, values(replies))], candidates=candidates)
+        return Outcome(scored_test(data, replies), trace)

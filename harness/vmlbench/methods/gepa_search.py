@@ -1,0 +1,109 @@
+"""The adapter between the `gepa` package's loop and a run's journal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gepa
+
+from vmlbench.chat import Hints, Request, user
+from vmlbench.context import Context, gather
+from vmlbench.hashing import digest
+from vmlbench.learning.dataset import Dataset
+from vmlbench.methods.asking import ask_for_text
+from vmlbench.methods.gepa import GEPA
+from vmlbench.methods.learner import Learner
+from vmlbench.methods.trace import Candidate
+from vmlbench.store.journal import Entry
+from vmlbench.sync import Bridge
+
+COMPONENT = "description"
+
+
+class Search:
+    """GEPA knows examples by their positions in the training set, and maximises its scores."""
+
+    propose_new_texts = None  # GEPA's own prompt writes them.
+
+    def __init__(self, context: Context[Dataset], settings: GEPA) -> None:
+        self.context, self.settings, self.data = context, settings, settings.reduced(context.data)
+        self.learner, self.bridge = Learner(context, settings), Bridge()
+        self.sign = -1 if self.data.answer.metric.is_loss else 1
+        self.replies: dict[tuple[str, int], Entry] = {}  # By description and position.
+        self.reflections = 0
+
+    async def run(self) -> list[Candidate]:
+        """Return every candidate with its score on the holdout, GEPA's choice first."""
+        result = await self.bridge.serve(self._optimize)
+        scores = result.val_aggregate_scores
+        order = sorted(range(len(scores)), key=lambda n: (n != result.best_idx, -scores[n]))
+        return [Candidate(result.candidates[n][COMPONENT], self.sign * scores[n]) for n in order]
+
+    def _optimize(self) -> Any:
+        positions, holdout = list(range(len(self.data.train))), self.settings.holdout
+        adapter: Any = self
+        return gepa.optimize(
+            {COMPONENT: self.settings.given},
+            positions[:-holdout],
+            positions[-holdout:],
+            adapter,
+            reflection_lm=self._reflect,
+            reflection_minibatch_size=self.settings.batch_size,
+            perfect_score=max(0, self.sign),
+            stop_callbacks=self._is_spent,
+            logger=self,
+            seed=self.context.seed,
+        )
+
+    def _is_spent(self, gepa_state: Any) -> bool:
+        """Iterations are capped too, since one that only repeats old calls spends nothing."""
+        spent = max(len(self.replies) + self.reflections, int(gepa_state.i))
+        return spent >= self.settings.budget
+
+    def log(self, message: str) -> None:
+        """The journal is the log."""
+
+    def evaluate(
+        self, batch: list[int], candidate: Mapping[str, str], capture_traces: bool = False
+    ) -> gepa.EvaluationBatch[int, Entry]:
+        text = candidate[COMPONENT]
+        new = [n for n in dict.fromkeys(batch) if (text, n) not in self.replies]
+        self.bridge.wait(lambda: gather(self._predict(text, position) for position in new))
+        replies = [self.replies[text, position] for position in batch]
+        scores = [
+            self.sign * self.data.score([self.data.train[position]], [reply.value])
+            for position, reply in zip(batch, replies, strict=True)
+        ]
+        return gepa.EvaluationBatch(replies, scores, batch)
+
+    def make_reflective_dataset(
+        self, candidate: Mapping[str, str], evaluated: Any, components: Sequence[str]
+    ) -> dict[str, list[dict[str, Any]]]:
+        rows, answer = [], self.data.answer
+        for position, entry in zip(evaluated.trajectories, evaluated.outputs, strict=True):
+            example = self.data.train[position]
+            feedback = self.context.render(
+                "gepa_feedback",
+                prediction=None if entry.failure else answer.show(entry.value),
+                target=answer.show(example.y),
+            )
+            texts = example.shown, entry.reply.text, user(*feedback).text
+            rows.append(dict(zip(("Inputs", "Generated Outputs", "Feedback"), texts, strict=True)))
+        return {COMPONENT: rows}
+
+    async def _predict(self, text: str, position: int) -> None:
+        place, example = f"evaluate/{digest(text)}/{position}", self.data.train[position]
+        prompt = self.learner.prompt(text)
+        (reply,) = await self.learner.predict(prompt, place, [example], self._rounds_left)
+        self.replies[text, position] = reply
+
+    def _reflect(self, prompt: Any) -> str:
+        self.reflections += 1
+        tokens, temperature = self.settings.optimizer_tokens, self.settings.optimizer_temperature
+        request = Request((user(prompt),), tokens, temperature, hints=Hints(self._rounds_left))
+        place = f"reflect/{self.reflections}"
+        # GEPA takes what there is of a reply that is cut off.
+        return self.bridge.wait(lambda: ask_for_text(self.context, place, request, may_be_cut=True))
+
+    @property
+    def _rounds_left(self) -> int:
+        return max(1, (self.settings.budget - len(self.replies)) // self.settings.batch_size)
