@@ -50,6 +50,11 @@ def translate(text, words):
 
 
 def reply(prompt, noise):
+    if "Formula: y =" in prompt:
+        return f"Formula: y = {form(prompt, noise)}"
+    if "write a new instruction" in prompt:
+        pairs = re.findall(rf"Inputs\n{NUMBER}\n.*?target is {NUMBER}\.", prompt, re.DOTALL)
+        return f"```\n{fit(pairs, noise)}\n```"
     if "Descriptions:" in prompt:
         return optimize(prompt, noise)
     if prompt.startswith("Result of the code:"):
@@ -64,6 +69,13 @@ def reply(prompt, noise):
 def optimize(prompt, noise):
     pairs = re.findall(rf"Input: {NUMBER} \| .* Target: {NUMBER}$", prompt, re.MULTILINE)
     return f"Reasoning: I looked at the batch.\nNew Model Descriptions: {fit(pairs, noise)}"
+
+
+def form(prompt, noise):
+    forms = ["a * x + b", "ax^2 + bx + c", "a sin(bx + c)", "a * log(x - 1000)", "a e^(-bx)"]
+    if "x2" in prompt:
+        forms = ["a * x1 + b * x2", "x1^2 + x2^2 - c", "a * x1 * x2"]
+    return forms[noise % len(forms)]
 
 
 def fit(pairs, noise):

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 from vmlbench.chat import Image
 from vmlbench.errors import UsageError, unknown
+from vmlbench.small_files import read_small_file
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -78,9 +79,9 @@ def render(sources: Mapping[str, str], name: str, **values: Any) -> tuple[str | 
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        return read_small_file(path)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 @cache

@@ -36,6 +36,7 @@ def cluster(ray_folder, pytestconfig):
                         "PYTHONPATH": str(pytestconfig.rootpath),
                     },
                 )
+            self.wait_for_nodes(timeout=120)  # Until a node that was killed is known to be dead.
 
     with on_loopback():
         nodes = TwoNodes()

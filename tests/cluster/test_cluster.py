@@ -75,10 +75,12 @@ def test_trials_score_as_on_one_machine_when_a_node_is_killed(
 
 
 def test_a_model_answers_as_on_one_machine_within_one_budget_when_a_worker_is_killed(
-    address, traffic
+    address, traffic, monkeypatch
 ):
     from tests.embedded.tiny import save_model
+    from vmlbench.runner.cluster import models as spreading
 
+    monkeypatch.setattr(spreading, "IMBALANCE", 0)  # So the first batch goes to both nodes.
     save_model(Path("tiny"), max_position_embeddings=8192)
     models = Path("models.toml")
     models.write_text('["hf:./tiny"]\nmax_tokens = 4\noptions.dtype = "float32"', encoding="utf-8")
@@ -97,6 +99,7 @@ def test_a_model_answers_as_on_one_machine_within_one_budget_when_a_worker_is_ki
     cap = alone.calls - 2
     spread = vmlbench.run("llms", ray=address, max_calls=cap, **matrix)
     assert (spread.calls, spread.complete) == (cap, False)
+    assert killed
     assert traffic.lost
     assert traffic.nodes("receive")  # A node that isn't the caller's was sent the folder.
 

@@ -1,7 +1,6 @@
 """From what the user types, and their models file, to backends."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from vmlbench.backends.base import Backend, BackendKind
 from vmlbench.backends.model import Model
 from vmlbench.backends.prices import Price
 from vmlbench.errors import UsageError, unknown
+from vmlbench.small_files import read_small_file, read_toml
 
 _SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
 _FORM = "A model is written backend:NAME or backend:NAME@http://host:8000/v1."
@@ -75,15 +75,8 @@ def _explain(error: ValidationError) -> str:
 
 def _read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Model]:
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        tables = read_toml(read_small_file(path))
         models = [_describe(title, table, kinds) for title, table in tables.items()]
-    except OSError as error:
-        raise UsageError(f"Can't read the models file {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"The models file {path} is not UTF-8. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        problem = re.sub(r"://\S*@", "://", str(error))
-        raise UsageError(f"The models file {path} is not valid TOML: {problem}.") from None
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     described = {model.spec: model for model in models}

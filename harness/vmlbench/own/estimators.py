@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.downloads import cache_folder
 from vmlbench.errors import UsageError, VmlbenchError, unknown
+from vmlbench.formulas.evaluation import apply
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own import description, prediction
@@ -88,7 +89,8 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         schema = Schema(columns, name, labels, 0 if labels else decimals_for(targets))
         shown = self._shown(schema, cells, self.digits)
         order = check_random_state(self.random_state).permutation(len(shown))
-        split = Split(schema, tuple((shown[n], targets[n], ()) for n in order), ())
+        numbers = _numbers(cells) if method.formula else [()] * len(shown)
+        split = Split(schema, tuple((shown[n], targets[n], numbers[n]) for n in order), ())
 
         Shelf(self._results).keep_split(split)
         options = {**self._options, "optimizer": self.optimizer}
@@ -164,6 +166,8 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
             X = rows_by_name(X, head.task.columns)  # noqa: N806
         table, cells = cells_of(X)
         validate_data(self, table, skip_check_array=True, reset=False)
+        if VML.with_settings(self._settings()).formula:
+            return apply(self.description_, head.task.answer, _numbers(cells))
         return prediction.predict(
             head.task,
             {**self._settings(), "description": self.description_},
@@ -242,6 +246,18 @@ class VMLClassifier(ClassifierMixin, _VMLEstimator):  # type: ignore[misc]
         pairs = zip(answers, column_or_1d(y), strict=True)
         right = [answer is not None and classes[answer] == target for answer, target in pairs]
         return float(np.average(right, weights=sample_weight))
+
+
+def _numbers(cells: Sequence[Sequence[Any]]) -> list[tuple[float, ...]]:
+    """Return the rows as a formula takes them."""
+    rows = [[plain(cell, 15) for cell in row] for row in cells]
+    numbers = [tuple(float(v) for v in row if isinstance(v, int | float)) for row in rows]
+    if any(len(found) < len(row) for found, row in zip(numbers, rows, strict=True)):
+        raise UsageError(
+            "A formula needs a number in every cell. Encode text and fill gaps first, as with "
+            "OneHotEncoder and SimpleImputer."
+        )
+    return numbers
 
 
 def _fallback(split: Split) -> Any:

@@ -37,6 +37,10 @@ class Schema(Record, frozen=True):
         return Label(self.labels) if self.labels else Number(self.decimals)
 
     @property
+    def is_numeric(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+    @property
     def protocol(self) -> dict[str, object]:
         """The task's settings. The epochs are those that Xiao et al. use."""
         text = worded("definition", columns=self.columns, target=self.target, labels=self.labels)

@@ -35,4 +35,6 @@ class Split(Record, frozen=True):
         """Every seed has the same rows. It puts the training rows in an order of its own."""
         train = [Example(*example) for example in self.train]
         Random(seed).shuffle(train)
-        return Dataset(self.schema.answer, train, [Example(*example) for example in self.test])
+        test, schema = [Example(*example) for example in self.test], self.schema
+        names = [column.name for column in schema.columns]
+        return Dataset(schema.answer, train, test, columns=names, encoded=not schema.is_numeric)

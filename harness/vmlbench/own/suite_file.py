@@ -16,12 +16,12 @@ from vmlbench.method import Method
 from vmlbench.own.formats import READERS
 from vmlbench.own.layout import plain_suite
 from vmlbench.own.options import Keys, TableOptions
-from vmlbench.own.small_files import read_small_file, read_toml
 from vmlbench.own.split import Split
 from vmlbench.own.table import read_table
 from vmlbench.own.values import clean
 from vmlbench.registry import Registry
 from vmlbench.runner.plan import MAX_SEEDS
+from vmlbench.small_files import read_small_file, read_toml
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 

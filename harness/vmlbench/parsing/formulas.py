@@ -8,9 +8,10 @@ from itertools import pairwise
 from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.fields import Field
 
-MATH = ("sin", "cos", "tan", "tanh", "atan", "exp", "log", "log2", "log10", "sqrt")
+MATH = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "exp", "log", "log2", "log10", "sqrt")
 FUNCTIONS = {**dict.fromkeys((*MATH, "abs"), 1), "min": 2, "max": 2, "pow": 2}  # By arity.
 MAX_LENGTH = 400
+MAX_DEPTH = 50
 
 FORMULA = Field(r"(?:new )?formula|公式")
 _LEFT_SIDE = re.compile(r"(?<!\w)(?:y|f\([\w, ]*\))\s*=\s*")
@@ -21,6 +22,7 @@ _SPELLINGS = {
     r"\\(?=\*)": "",
     r"\|([^|]+)\|": r" abs(\1)",
     "[π𝜋]": " pi ",
+    r"\b(sin|cos|tan)\^(\d)(\([^()]*\))": r"\1\3^\2",
     r"\^": "**",
     "²": "**2",
     "³": "**3",
@@ -30,9 +32,11 @@ _SPELLINGS = {
     r"\bln\b": "log",
     r"\barctan\b": "atan",
 }
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 _TOKEN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[^\W\d]\w*|\*\*|\S")
 _OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.USub, ast.UAdd)
-_REMARK = re.compile(r" #|[,;]? +\(?(?:where|with)\b")
+# What follows a formula: a comment, a new sentence, or a clause of words that offers no other.
+_REMARK = re.compile(r" #|<br>|\. +[A-Z][a-z]| +\(?(?:where|with)\b|[,;] +[a-z]{3,} [a-z]+\b")
 
 
 def read_formula(text: str, inputs: Sequence[str]) -> str:
@@ -46,6 +50,7 @@ def read_formula(text: str, inputs: Sequence[str]) -> str:
     side = side.strip(" `$*.,;").removesuffix("\\)").removesuffix("\\]")
     if len(side) > MAX_LENGTH:
         raise UnreadableError("the formula is too long")
+    side = side.translate(_SUBSCRIPTS)
     for pattern, plain in _SPELLINGS.items():
         side = re.sub(pattern, plain, side)
     tokens = [part for token in _TOKEN.findall(side) for part in _factors(token, inputs)]
@@ -84,7 +89,9 @@ def _is_operand(token: str) -> bool:
     return token.isidentifier() or _is_number(token)
 
 
-def _check(node: ast.expr, inputs: Sequence[str]) -> None:
+def _check(node: ast.expr, inputs: Sequence[str], depth: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise UnreadableError("the formula is nested too deeply")
     match node:
         case ast.BinOp(left, op, right) if isinstance(op, _OPERATORS):
             parts = [left, right]
@@ -97,9 +104,9 @@ def _check(node: ast.expr, inputs: Sequence[str]) -> None:
         case ast.Name(name) if name in inputs or not _is_reserved(name):
             parts = []
         case _:
-            raise UnreadableError(f"a formula can't hold {ast.unparse(node)!r}")
+            raise UnreadableError("the formula has an unknown name or operation")
     for part in parts:
-        _check(part, inputs)
+        _check(part, inputs, depth + 1)
 
 
 def _is_reserved(name: str) -> bool:

@@ -66,6 +66,10 @@ class Curves:
 class _OfOneArm:
     arm: Arm
     label: str = "VML"
+    task: str = ""  # For the title, where a figure has several.
+
+    def _title(self, which: str) -> str:
+        return f"{self.task}: " * bool(self.task) + f"{self.label}, {which}"
 
     @property
     def arms(self) -> list[Arm]:
@@ -85,7 +89,7 @@ class Fit(_OfOneArm):
             Line(_axis(trace.test), [point.y for point in trace.test], "Truth", "reference"),
             Line(_axis(trace.test), trace.tests[-1].predictions, self.label),
         ]
-        return Panel(marks, f"{self.label}, best run", "x", "y", text=_caption(trace.description))
+        return Panel(marks, self._title("best run"), "x", "y", text=_caption(trace.description))
 
 
 class Boundary(_OfOneArm):
@@ -101,10 +105,10 @@ class Boundary(_OfOneArm):
             members = [point for point in trace.train if _class_name(point.y) == name]
             points.append(Points(_axis(members), _axis(members, 1), name))
         if not (grid := trace.grid):
-            return Panel(points, f"{self.label}: training data (no grid yet)", "x", "y")
+            return Panel(points, self._title("no grid yet"), "x", "y")
         regions = Regions(_axis(grid), _axis(grid, 1), [_class_name(point.y) for point in grid])
         which = "best run" if gridded.best_run is scores.best_run else "best run with a grid"
-        title, caption = f"{self.label}, {which}", _caption(trace.description)
+        title, caption = self._title(which), _caption(trace.description)
         return Panel([regions, *points], title, "x", "y", text=caption)
 
 

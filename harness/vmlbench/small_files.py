@@ -1,5 +1,6 @@
 """Reading the small text files that users edit."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ def read_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"It is not valid TOML: {error}.") from None
+        problem = re.sub(r"://\S*@", "://", str(error))  # It may quote a URL with a password.
+        raise UsageError(f"It is not valid TOML: {problem}.") from None
 
 
 def read_small_file(path: Path) -> str:

@@ -1,0 +1,63 @@
+"""The whole suite, with one seed."""
+
+import pytest
+
+import vmlbench
+from tests.server import LlmServer
+from tests.vml.support import cells
+from vmlbench.reporting.board import Board
+from vmlbench.reporting.table import DASH
+from vmlbench_suites.beyond import SUITE
+from vmlbench_suites.beyond.arms import BUDGET, CONTESTS
+
+
+@pytest.fixture(scope="module")
+def summary(tmp_path_factory):
+    with LlmServer(record=False) as server:
+        model, folder = f"openai:player@{server.url}", tmp_path_factory.mktemp("beyond")
+        return vmlbench.run("beyond", model=model, seeds=1, results=folder)
+
+
+def test_every_method_has_the_same_budget():
+    for contest in CONTESTS:
+        data = contest.task.load(0, None)
+        for arm in (contest.plain, contest.gepa, contest.ours):
+            method = arm.resolve({})
+            test = 0 if getattr(method, "formula", False) else len(data.test)
+            assert sum(calls.count for calls in method.calls(data, frozenset())) == BUDGET + test
+
+
+def test_every_table_is_full_and_labelled_apart_from_the_papers(summary):
+    assert summary.complete
+    assert len(summary.tables) == 5
+    for table in summary.tables:
+        assert table.title.startswith("Beyond the paper")
+        assert not any(DASH in row for row in cells(table)), table.title
+
+
+def test_a_target_is_met_at_half_the_error(summary):
+    errors = {
+        (run.manifest.task, run.manifest.settings.get("epochs") == 1): run.result.metrics
+        for run in summary.runs
+        if run.manifest.method == "vml"
+    }
+    verdicts = set()
+    for contest, row in zip(CONTESTS, cells(summary.tables[3]), strict=True):
+        plain, ours = (
+            metrics["test_mse"] if "test_mse" in metrics else 1 - metrics["test_accuracy"]
+            for metrics in (errors[contest.task.name, is_plain] for is_plain in (True, False))
+        )
+        assert float(row[4]) == pytest.approx(ours / plain, rel=0.05)
+        assert row[5] == ("yes" if ours <= plain / 2 else "no")
+        verdicts.add(row[5])
+    assert verdicts == {"yes", "no"}
+
+
+def test_the_figure_has_marks_in_every_panel(summary):
+    (figure,) = SUITE.figures[0](Board(summary.runs, SUITE.arms, seeds=1))
+    assert [bool(panel.marks) for panel in figure.panels] == [True] * 6
+
+
+def test_every_run_replays(summary):
+    checks = vmlbench.verify(summary.runs[0].folder.parent)
+    assert [check.status for check in checks] == ["verified"] * len(summary.runs)
