@@ -63,9 +63,9 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
 def read_description(text: str) -> str:
     """Read an optimizer's new description."""
     description = _unfenced(_split_update(text)[1])
-    for mark in ("```", '"'):  # The whole reply may be fenced or quoted.
+    for mark in ("```", '"'):  # The whole reply, or the field's name, may be fenced or quoted.
         if text.startswith(mark) and description.count(mark) == 1:
-            description = description.removesuffix(mark).strip()
+            description = description.removeprefix(mark).removesuffix(mark).strip()
     if not description:
         raise UnreadableError("the reply has no new description")
     return description

@@ -22,9 +22,10 @@ _LEAD_IN = re.compile(
     r"(?: is| would be| will be|为|是)? ?:? ?)?(?:approximately |about |约|~ ?)?",
     re.IGNORECASE,
 )
-# An afterthought: words in parentheses, or after the end of the clause.
+# An afterthought: words in parentheses or after the end of the clause, or what a label stands for.
 _REMARK = re.compile(
-    r"(?: ?\(|[.,;] | - )(?!(?:sin|cos|tan|exp|log|sqrt)\b)(?:[a-z]{2,}|[\u4e00-\u9fff]).*",
+    r"(?: ?\((?:\d+ (?=(?:for|represents|means|indicates|denotes) ))?|[.,;] | - )"
+    r"(?!(?:sin|cos|tan|exp|log|sqrt)\b)(?:[a-z]{2,}|[\u4e00-\u9fff]).*",
     re.IGNORECASE | re.DOTALL,
 )
 _HEDGE = re.compile(
