@@ -69,9 +69,7 @@ class Batch:
         parts = torch.split(folded, [group.queries * repeats for group in self._groups], 1)
         outputs = []
         for part, read, mask in zip(parts, self._read, self._masks[window], strict=True):
-            seen = torch.index_select(cache, 0, read, out=scratch[: len(read)])
-            keys, values = seen.view(2, heads, -1, width)
-            outputs.append(self._store.attend(part, keys, values, mask, scale))
+            outputs.append(self._store.attend(part, cache, read, scratch, mask, scale))
         return torch.cat(outputs, 1).view(heads, -1, repeats, width).transpose(0, 1).flatten(1, 2)
 
     def _mask(self, group: Group, window: int | None, repeats: int) -> Tensor:
@@ -80,7 +78,11 @@ class Batch:
         return torch.where(visible, 0.0, -torch.inf).to(like.dtype).repeat_interleave(repeats, 0)
 
 
-def _attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
+def _attend(
+    query: Tensor, cache: Tensor, rows: Tensor, scratch: Tensor, mask: Tensor, scale: float
+) -> Tensor:
+    seen = torch.index_select(cache, 0, rows, out=scratch[: len(rows)])
+    keys, values = seen.view(2, len(query), -1, query.shape[2])
     return scaled_dot_product_attention(query[None], keys[None], values[None], mask, scale=scale)[0]
 
 

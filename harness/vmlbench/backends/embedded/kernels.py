@@ -4,8 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
 _onednn = torch.ops.mkldnn
+FEW_QUERIES = 4  # For so few, summing the values where they lie is faster than copying them.
 
 
 def has_fast_bfloat16() -> bool:
@@ -58,7 +60,23 @@ def pack(module: nn.Module) -> None:
             pack(child)
 
 
-def attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor, scale: float) -> Tensor:
-    """Attention on (heads, tokens, width). oneDNN's products outrun torch's fused kernel."""
-    scores = torch.baddbmm(mask, query.contiguous(), keys.mT, alpha=scale)
-    return torch.bmm(torch.softmax(scores, -1, out=scores), values)
+def attend(
+    query: Tensor, cache: Tensor, rows: Tensor, scratch: Tensor, mask: Tensor, scale: float
+) -> Tensor:
+    """Attention on (heads, tokens, width). oneDNN's products outrun torch's fused kernel.
+
+    `rows` index the keys and then the values in `cache`, and `scratch` has room for them.
+    """
+    heads, queries, width = query.shape
+    key_rows, value_rows = rows.chunk(2)
+
+    def read(index: Tensor) -> Tensor:
+        return torch.index_select(cache, 0, index, out=scratch[: len(index)]).view(heads, -1, width)
+
+    scores = torch.baddbmm(mask, query.contiguous(), read(key_rows).mT, alpha=scale)
+    weights = torch.softmax(scores, -1, out=scores)
+    if queries > FEW_QUERIES:
+        return torch.bmm(weights, read(value_rows))
+    bags = value_rows.view(heads, 1, -1).expand_as(weights).flatten(0, 1)
+    sums = embedding_bag(bags, cache, mode="sum", per_sample_weights=weights.flatten(0, 1))
+    return sums.view(heads, queries, width)
