@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class VmlbenchError(Exception):
@@ -51,3 +52,11 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"{error.name} is not installed. In the vmlbench checkout, run: "
             f'pip install ".[{extra}]"'
         ) from error
+
+
+def require(extra: str, *modules: str) -> None:
+    """Check that modules are installed, without importing them."""
+    with needs_extra(extra):
+        for module in modules:
+            if find_spec(module) is None:
+                raise ModuleNotFoundError(name=module)

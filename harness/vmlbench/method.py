@@ -56,6 +56,11 @@ class Method(
         """List the calls of one run, or raise `UsageError` if the settings don't fit the data."""
         return []
 
+    @property
+    def stops_itself(self) -> bool:
+        """Tell whether the replies decide how many calls it makes, so `calls` gives a budget."""
+        return False
+
     def templates(self) -> list[str]:
         """Name the prompt templates of a run, each as `set/name`."""
         return []

@@ -25,6 +25,8 @@ class Arm:
     seeds: int = 5
     # Tests beyond the last one, from `context.CURVES`. They are no part of a run's identity.
     tests: frozenset[str] = frozenset()
+    # An arm that this one only cuts short. Its tables show these runs too, with their settings.
+    shortens: "Arm | None" = None
 
     def resolve(self, overrides: Mapping[str, Any]) -> Method:
         """Lay the arm's settings over the task's, and the user's over both."""

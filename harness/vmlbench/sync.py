@@ -8,6 +8,13 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_fitter = ThreadPoolExecutor(1)
+
+
+async def in_turn(fit: Callable[..., T], *arguments: Any) -> T:
+    """Run a small fit on a thread. Fits take turns, so that they leave the calls a core."""
+    return await asyncio.wrap_future(_fitter.submit(fit, *arguments))
+
 
 def wait_for(job: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] = lambda: None) -> T:
     """Run `job` on a loop of its own. An interrupt cancels it, and waits for it to tidy up."""

@@ -71,6 +71,13 @@ def test_an_unreadable_formula_is_asked_again(run, server):
     assert "I can't compute that" in last_turn(server.requests[1])
 
 
+def test_a_model_that_takes_no_prefill_gets_to_finish_its_words(run, server):
+    server.respond = lambda body: "It rises.\n\nFormula: y = a * x"
+    stored = one(run, LINEAR, VML(steps=1, prefill=True, **FORMULA))
+    assert stored.result.metrics["test_mse"] < 0.01
+    assert len(server.requests) == 2
+
+
 def test_test_targets_steer_nothing(run):
     def spoiled(seed, data_dir):
         data = SINE.load(seed, data_dir)
@@ -88,6 +95,8 @@ def test_test_targets_steer_nothing(run):
 
 def test_training_stops_when_nothing_improves_and_is_tested_there(run, server):
     server.respond = in_turn("x^3", "x^3", "x", "x^3")
+    (estimate,) = run(alone(LINEAR, VML(patience=2, **FORMULA)), dry_run=True).tables
+    assert "the calls are its budget" in estimate.notes[1]
     trace = trace_of(one(run, LINEAR, VML(patience=2, **FORMULA)))
     assert [bool(step.kept) for step in trace.steps] == [False, True, False, True, True]
     assert [test.step for test in trace.tests] == [5]

@@ -61,3 +61,11 @@ def test_the_figure_has_marks_in_every_panel(summary):
 def test_every_run_replays(summary):
     checks = vmlbench.verify(summary.runs[0].folder.parent)
     assert [check.status for check in checks] == ["verified"] * len(summary.runs)
+
+
+def test_one_epoch_of_plain_vml_still_shows_in_the_papers_tables(summary, tmp_path):
+    results = summary.runs[0].folder.parent
+    (table,) = vmlbench.report(results, tmp_path, suite="llms", seeds=1, tables_only=True)
+    ours = [row for row in cells(table) if row[0].startswith("openai:player")]
+    assert [row[0].endswith("[epochs=1]") for row in ours] == [True] * 4
+    assert [DASH in row for row in ours] == [False, False, True, False]  # It has no blobs.

@@ -113,9 +113,8 @@ class OpenAIBackend(RemoteBackend):
         except ContextError:
             if self.model.max_tokens or not self.reasons:
                 raise
-            del body[
-                _cap_field(settings)
-            ]  # The context leaves less room for reasoning than the cap.
+            # The context leaves less room for reasoning than the cap.
+            del body[_cap_field(settings)]
             completion = await self.chat(body)
         await self._audit.check(request, completion)
         reply = completion.reply

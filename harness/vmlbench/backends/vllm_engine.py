@@ -1,7 +1,7 @@
 """vLLM's engine in this process."""
 
+from dataclasses import replace
 from functools import cached_property
-from importlib.util import find_spec
 from typing import Any
 from uuid import uuid4
 
@@ -10,8 +10,8 @@ from vmlbench.backends.chat_completions import read_finish, write_message
 from vmlbench.backends.embedded.checkpoint import Checkpoint, gist, locate
 from vmlbench.backends.model import Model
 from vmlbench.backends.vllm import answer_logprob
-from vmlbench.chat import Capability, Message, Reply, Request, Usage
-from vmlbench.errors import ModelUnavailableError, ServiceError, needs_extra
+from vmlbench.chat import Message, Reply, Request, Usage
+from vmlbench.errors import ModelUnavailableError, ServiceError, require
 
 
 class VllmEngineBackend(Backend):
@@ -23,22 +23,11 @@ class VllmEngineBackend(Backend):
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
-        with needs_extra("vllm"):
-            if find_spec("vllm") is None:
-                raise ModuleNotFoundError(name="vllm")
+        require("vllm", "vllm")
         return locate(self.model.name, str(self.model.options.get("revision", "main")))
 
     def profile(self) -> Profile:
-        capabilities: set[Capability] = {"text", "prompt_logprobs"}
-        if self._checkpoint.has_vision:
-            capabilities.add("images")
-        return Profile(
-            frozenset(capabilities),
-            revision=self._checkpoint.revision,
-            max_images=self.model.max_images,
-            context_tokens=self._checkpoint.context_tokens,
-            in_process=True,
-        )
+        return replace(self._checkpoint.profile, max_images=self.model.max_images)
 
     def most_output(self, request: Request) -> int:
         return 1 if request.score else self.model.max_tokens or request.max_tokens

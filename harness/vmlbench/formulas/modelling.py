@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -13,8 +12,7 @@ from vmlbench.hashing import digest
 from vmlbench.learning.answers import Number
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.store.journal import Entry
-
-_fitter = ThreadPoolExecutor(1)  # Fits take turns, so that they leave the calls a core.
+from vmlbench.sync import in_turn
 
 
 class Modeller:
@@ -28,12 +26,8 @@ class Modeller:
         """Return the description, or nothing if the form doesn't fit, and its size."""
         form = Form.of(formula, self.inputs)
         if form not in self._fits:
-            fit = partial(_fitter.submit, self._describe, form)
-            self._fits[form] = asyncio.ensure_future(
-                self.context.record(
-                    f"fit/{digest(form)}/0", form, lambda: asyncio.wrap_future(fit())
-                )
-            )
+            place, fit = f"fit/{digest(form)}/0", partial(in_turn, self._describe, form)
+            self._fits[form] = asyncio.create_task(self.context.record(place, form, fit))
         return await self._fits[form], form.size
 
     async def predict(

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from vmlbench.context import Context
-from vmlbench.errors import UsageError
+from vmlbench.errors import UsageError, require
 from vmlbench.hpo.llm import TEMPLATES, Briefing, Conversation, LlmSearcher
 from vmlbench.hpo.problem import Problem
 from vmlbench.hpo.searchers import (
@@ -17,7 +17,6 @@ from vmlbench.hpo.searchers import (
     Relay,
     Searcher,
     TpeSearcher,
-    import_optuna,
 )
 from vmlbench.hpo.space import Config, contains
 from vmlbench.hpo.tuning import narrate, outcome, tune
@@ -90,7 +89,7 @@ class TpeSearch(Search, frozen=True):
     startup_trials: int = Field(default=5, ge=1, description="The trials before TPE takes over.")
 
     def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
-        import_optuna()
+        require("hpo", "optuna")
         return []
 
     async def searcher(self, context: Context[Problem]) -> Searcher:

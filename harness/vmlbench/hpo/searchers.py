@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from vmlbench.chat import Record
 from vmlbench.context import Context
-from vmlbench.errors import needs_extra
 from vmlbench.hpo.space import Choice, Config, Integer, Parameter, Space, check
 
 if TYPE_CHECKING:
@@ -91,7 +90,8 @@ class TpeSearcher(Searcher):
         return [Trial(await self.context.record(place, known, lambda: self._sample(place)))]
 
     async def _sample(self, place: str) -> Config:
-        optuna = import_optuna()
+        import optuna
+
         distributions = {name: distribution(parameter) for name, parameter in self.space.items()}
         sampler = optuna.samplers.TPESampler(
             n_startup_trials=self.startup, seed=self.context.seed_at(place)
@@ -118,12 +118,6 @@ class Relay(Searcher):
 
     async def ask(self) -> list[Trial]:
         return await self.first.ask() or await self.then.ask()
-
-
-def import_optuna() -> Any:
-    with needs_extra("hpo"):
-        import optuna
-    return optuna
 
 
 def distribution(parameter: Parameter) -> "BaseDistribution":

@@ -1,7 +1,6 @@
 """Methods with no language model, which show whether one has learned anything."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from statistics import fmean, mode
 from typing import Any, Literal
@@ -15,8 +14,6 @@ from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Outcome
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Test
-
-_fitter = ThreadPoolExecutor(1)  # Fits take turns, so that they leave the calls a core.
 
 
 class Constant(SupervisedMethod, frozen=True):
@@ -42,13 +39,13 @@ class Sklearn(SupervisedMethod, frozen=True):
     estimator: Literal["svm", "mlp"] = Field(default="svm", description="The kind of model.")
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        import asyncio
+        from vmlbench.sync import in_turn
 
         data = self.reduced(context.data)
         predictions = await context.record(
             "fit/0",
             [self.estimator, data.digests],
-            lambda: asyncio.wrap_future(_fitter.submit(self._predict, data, context.seed)),
+            lambda: in_turn(self._predict, data, context.seed),
         )
         return _outcome(data, predictions)
 

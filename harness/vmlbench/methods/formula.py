@@ -57,6 +57,8 @@ class FormulaOptimizer(Optimizer):
         )
 
     def _correct(self, request: Request, failed: Entry) -> Request:
+        if failed.reply and "prefill" in failed.reply.left_out:  # It may have begun with words.
+            request = structs.replace(request, stop=())
         turn = self.context.render("formula_again", inputs=self.modeller.inputs)
         return with_correction(request, failed, turn, request.prefill)
 

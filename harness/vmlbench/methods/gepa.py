@@ -4,7 +4,7 @@ from pydantic import Field
 
 from vmlbench.chat import Image
 from vmlbench.context import Context
-from vmlbench.errors import UsageError, needs_extra
+from vmlbench.errors import UsageError, require
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import (
@@ -32,14 +32,16 @@ class GEPA(LearnerMethod, frozen=True):
     optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
     optimizer_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
 
+    @property
+    def stops_itself(self) -> bool:
+        return True
+
     def templates(self) -> list[str]:
         return super().templates() + self.in_prompt_set("learner", "gepa_feedback", "text_again")
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
         """The last iteration may pass the budget. A quarter are guessed to find a candidate."""
-        with needs_extra("gepa"):
-            import gepa  # noqa: F401
-
+        require("gepa", "gepa")
         data = self.reduced(data)
         batch = data.split(self.holdout)[0][: self.batch_size]
         if isinstance(batch[0].shown, Image):

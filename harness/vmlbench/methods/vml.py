@@ -77,6 +77,10 @@ class VML(LearnerMethod, frozen=True):
         return self.loss_feedback or any(steering)
 
     @property
+    def stops_itself(self) -> bool:
+        return bool(self.patience)
+
+    @property
     def update_template(self) -> str:
         if self.formula:
             return "formula"
@@ -133,7 +137,6 @@ class VML(LearnerMethod, frozen=True):
         return {last}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
-        """With `patience`, these are the most calls."""
         data = self.reduced(data)
         batches = self.batches(data)
         steps, batch = len(batches), [data.train[position] for position in batches[0]]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
+from vmlbench.formulas.evaluation import input_names
 from vmlbench.own.grid import position_of
 from vmlbench.own.schema import Column, Kind
 
@@ -30,9 +31,8 @@ def _cell(cell: Any) -> Any:
 
 
 def columns_of(cells: Sequence[Sequence[Any]], names: Sequence[str] | None) -> tuple[Column, ...]:
-    width = len(cells[0])
     if names is None:
-        names = ["x"] if width == 1 else [f"x{n + 1}" for n in range(width)]
+        names = input_names(len(cells[0]))
     return tuple(map(Column, map(str, names), map(_kind, zip(*cells, strict=True))))
 
 

@@ -75,11 +75,12 @@ class Board:
         for same_setup in setups.values():
             manifest = same_setup[0].manifest
             if candidates := rivals[manifest.task, manifest.method]:
-                self._add(same_setup, candidates, labels)
+                nearest = min(candidates, key=lambda arm: len(_departures(same_setup[0], arm)))
+                for arm in filter(None, (nearest, nearest.shortens)):
+                    self._add(same_setup, arm, labels)
 
-    def _add(self, runs: list[StoredRun], arms: list[Arm], labels: dict[str, str]) -> None:
+    def _add(self, runs: list[StoredRun], arm: Arm, labels: dict[str, str]) -> None:
         manifest = runs[0].manifest
-        arm = min(arms, key=lambda arm: len(_departures(runs[0], arm)))
         models = {role: labels[digest(model.identity)] for role, model in manifest.models.items()}
         specs = {role: model.spec for role, model in manifest.models.items()}
         groups = self._groups[arm.key][frozenset(models.items())]

@@ -54,7 +54,7 @@ class Book:
 
     def overviews(self) -> Iterator[Chapter]:
         if tables := list(scorecard(self.suites, self.board)):
-            summary = "What the sources claim, and whether these runs bear it out."
+            summary = "What is claimed and by whom, and whether these runs bear it out."
             yield Chapter("scorecard", "scorecard", summary, tables)
         if (comparison := Comparison(self.board, self.arms)).has_rivals:
             yield comparison_chapter(comparison)

@@ -77,6 +77,8 @@ def estimate_table(rows: Sequence[Estimate], jobs: Sequence[Job]) -> Table:
         "Calls are exact if no reply is asked again. Tokens and dollars are an estimate, with no "
         "discount for caching."
     ]
+    if any(job.run.method.stops_itself for job in jobs if job.calls_left):
+        notes.append("For a method that decides when to stop, the calls are its budget.")
     if any(row.reasons for row in rows):
         notes.append(
             f"A model that reasons is taken to spend {REASONING_GUESS:,} tokens a call on it."

@@ -107,7 +107,8 @@ def find_run(results: Path, name: str) -> StoredRun:
     if not matches:
         raise unknown("run", name, runs)
     if len(matches) > 1:
-        raise UsageError(f"{name!r} fits {len(matches)} runs. Name one, such as {matches[0]}.")
+        lines = (f"\n  {each}  {runs[each].model}  {runs[each].variant}" for each in matches[:10])
+        raise UsageError(f"{name!r} fits {len(matches)} runs. Name one, such as:{''.join(lines)}")
     return runs[matches[0]]
 
 

@@ -1,6 +1,6 @@
 """Each method on each task, with the same budget of calls."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vmlbench.method import Method
@@ -50,7 +50,7 @@ class Contest:
 
     @property
     def plain(self) -> Arm:
-        return self._arm(VML(epochs=1))
+        return replace(self._arm(VML(epochs=1)), shortens=self._arm(VML()))
 
     @property
     def gepa(self) -> Arm:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from vmlbench.context import Context
-from vmlbench.errors import VmlbenchError, needs_extra
+from vmlbench.errors import VmlbenchError, require
 from vmlbench.hpo.problem import TrialError
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import narrate, outcome
@@ -33,8 +33,7 @@ class Flaml(Method, frozen=True):
     search_seconds: int = Field(default=900, gt=0)
 
     def calls(self, data: Newsgroups, tests: frozenset[str]) -> list[Calls]:
-        with needs_extra("hpo"):
-            version("flaml")
+        require("hpo", "flaml")
         return []
 
     def narrate(self, details: Any) -> Iterable[str]:

@@ -2,7 +2,6 @@
 
 import asyncio
 from functools import cached_property
-from importlib.util import find_spec
 
 from msgspec.structs import replace
 
@@ -11,8 +10,8 @@ from vmlbench.backends.embedded.checkpoint import Checkpoint, locate
 from vmlbench.backends.embedded.options import Options
 from vmlbench.backends.embedded.worker import Worker
 from vmlbench.backends.model import Model
-from vmlbench.chat import Capability, Reply, Request
-from vmlbench.errors import UsageError, needs_extra
+from vmlbench.chat import Reply, Request
+from vmlbench.errors import UsageError, require
 
 
 class EmbeddedBackend(Backend):
@@ -21,16 +20,7 @@ class EmbeddedBackend(Backend):
         self._worker: Worker | None = None
 
     def profile(self) -> Profile:
-        capabilities: set[Capability] = {"text", "prompt_logprobs"}
-        if self._checkpoint.has_vision:
-            capabilities.add("images")
-        return Profile(
-            capabilities=frozenset(capabilities),
-            revision=self._checkpoint.revision,
-            max_images=self._checkpoint.max_images,
-            context_tokens=self._checkpoint.context_tokens,
-            in_process=True,
-        )
+        return self._checkpoint.profile
 
     async def complete(self, request: Request) -> Reply:
         if self._worker is None:
@@ -58,16 +48,8 @@ class EmbeddedBackend(Backend):
                 "An hf: model runs in this process and takes no URL. For a server, use "
                 "openai:NAME@URL; for a revision, the model's option `revision`."
             )
-        _require("local", "torch", "transformers")
+        require("local", "torch", "transformers")
         checkpoint = locate(self.model.name, self._options.revision)
         if checkpoint.has_vision:
-            _require("vision", "PIL", "torchvision")
+            require("vision", "PIL", "torchvision")
         return checkpoint
-
-
-def _require(extra: str, *modules: str) -> None:
-    """Check that modules are installed without importing them."""
-    with needs_extra(extra):
-        for module in modules:
-            if find_spec(module) is None:
-                raise ModuleNotFoundError(name=module)

@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from vmlbench.backends.base import Profile
 from vmlbench.backends.model import DEFAULT_MODEL
+from vmlbench.chat import Capability
 from vmlbench.errors import ModelUnavailableError, UsageError, needs_extra, unknown
 
 SETTINGS = (".json", ".jinja", ".txt", ".model")  # Of the model, tokenizer and processor.
@@ -50,6 +52,20 @@ class Checkpoint:
         pixels_per_token = vision.get("patch_size", 32) * self.config.get("scale_factor", 2)
         side: int = vision.get("image_size", 224) // pixels_per_token
         return self.context_tokens // (side**2 + 3)  # Three tokens frame each image.
+
+    @property
+    def profile(self) -> Profile:
+        """What the model can do in this process."""
+        capabilities: set[Capability] = {"text", "prompt_logprobs"}
+        if self.has_vision:
+            capabilities.add("images")
+        return Profile(
+            frozenset(capabilities),
+            self.revision,
+            self.max_images,
+            self.context_tokens,
+            in_process=True,
+        )
 
     def download(self) -> None:
         """Fetch what is missing. The weights come last, so their presence vouches for the rest."""
