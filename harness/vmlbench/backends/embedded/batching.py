@@ -1,5 +1,6 @@
 """Continuous batching: each step is one forward pass over the next tokens of many calls."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vmlbench.backends.embedded import attention, kernels
 from vmlbench.backends.embedded.attention import Batch, Store
-from vmlbench.backends.embedded.drafts import Drafter
+from vmlbench.backends.embedded.drafts import BOLD, SAFE, Drafter
 from vmlbench.backends.embedded.engine import Engine, Row
 from vmlbench.backends.embedded.grouping import CPU, GPU, Span, form_groups
 from vmlbench.backends.embedded.prompts import Codec, Patch
@@ -22,6 +23,7 @@ ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "q
 # Not cuDNN's, which plans anew for every shape.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 HEADROOM = 48  # Slots that a joining call must leave free for each running one.
+LONG = 128  # Tokens, from which attention is worth saving.
 
 
 def can_batch(config: Any) -> bool:
@@ -76,17 +78,21 @@ class BatchingEngine(Engine):
     def _advance(self) -> None:
         plan = Plan()
         for row in self.rows:
-            if not self._schedule(row, plan, []):
+            decoding = len(row.slots) >= max(len(row.prompt.tokens), len(row.tokens) - 1, LONG)
+            if not self._schedule(row, plan, self._draft(row, SAFE) if decoding else []):
                 break
-        # A pass with few tokens has time to check guesses too.
+        # A pass with few tokens has time to check bolder guesses too.
         spare = (self._tuning.free_tokens - len(plan.inputs)) // len(plan.drafts)
         if spare > 0 and len(plan.drafts) == len(self.rows):
             for row in self.rows:
-                count = min(spare, row.limit - len(row.tokens) - 1, self._tree.room)
-                if count > 0 and (draft := self._drafter.guess(row.tokens, count)):
+                if not plan.drafts[row] and (draft := self._draft(row, BOLD)[:spare]):
                     self._schedule(row, plan, draft)
         with sdpa_kernel(FUSED_ATTENTION):
             self._forward(plan)
+
+    def _draft(self, row: Row, reach: Mapping[int, int]) -> list[int]:
+        room = min(row.limit - len(row.tokens) - 1, self._tree.room - 1)
+        return self._drafter.guess(row.tokens, reach)[:room] if room > 0 else []
 
     def _schedule(self, row: Row, plan: Plan, draft: list[int]) -> bool:
         """Add a row's next tokens to the plan, if there is time and room."""
