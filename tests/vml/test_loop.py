@@ -94,3 +94,15 @@ def test_an_overflow_is_stored_as_null_with_its_reason(run, server):
     result = run("vml-vs-icl", **ONE | {"method": "icl"}).runs[0].result
     assert (result.status, result.metrics["test_mse"]) == ("complete", None)
     assert "test_mse" in result.reason
+
+
+def test_a_runaway_update_does_not_fill_the_context_when_it_is_asked_again(run, server):
+    def respond(body):
+        runaway = {"text": "Input: 1.9 " * 2000, "finish": "length"}
+        return runaway if is_optimizer(body) else "Output: 1"
+
+    server.respond = respond
+    (stored,) = run("llms", **ONE, settings={"steps": 1, "test_size": 1}).runs
+    assert Trace.read(stored.details()).steps[0].kept == "no reply"
+    *_, last = filter(is_optimizer, server.requests)
+    assert [len(text_of(turn)) for turn in last["messages"][1::2]] == [1000] * 2

@@ -12,6 +12,9 @@ from vmlbench.parsing import UnreadableError, whole_text, without_thinking
 from vmlbench.store.journal import Entry
 
 ATTEMPTS = 3
+# A reply that overran a higher cap would fill the context, so only its start is quoted back.
+QUOTED_WHOLE_TOKENS = 1024
+QUOTED_CHARACTERS = 1000
 
 
 async def ask_until_read(
@@ -35,9 +38,12 @@ async def ask_until_read(
 def with_correction(request: Request, failed: Entry, correction: Any, prefill: str = "") -> Request:
     """Extend a conversation by a failed reply and the parts of a corrective turn."""
     assert failed.reply is not None
+    said = failed.reply.message
+    if failed.failure == "truncated" and request.max_tokens > QUOTED_WHOLE_TOKENS:
+        said = structs.replace(said, parts=(said.text[:QUOTED_CHARACTERS],))
     # Each tool call must get a result, so the correction comes as that.
     results = [Message("tool", correction, tool_call_id=c.id) for c in failed.reply.tool_calls]
-    messages = (*request.messages, failed.reply.message, *(results or [user(*correction)]))
+    messages = (*request.messages, said, *(results or [user(*correction)]))
     return structs.replace(request, messages=messages, prefill=prefill)
 
 

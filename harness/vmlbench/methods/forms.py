@@ -68,7 +68,7 @@ class Forms(SupervisedMethod, frozen=True):
 
 def _polynomials(inputs: list[str]) -> list[str]:
     terms: list[str] = []
-    forms = []
+    forms: list[str] = []
     for degree in range(1, MAX_DEGREE + 1):
         for factors in combinations_with_replacement(inputs, degree):
             powers = {name: factors.count(name) for name in factors}

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gepa
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch
 
 from vmlbench.chat import Hints, Request, user
 from vmlbench.context import Context, gather
@@ -41,7 +42,7 @@ class Search:
     def _optimize(self) -> Any:
         positions, holdout = list(range(len(self.data.train))), self.settings.holdout
         adapter: Any = self
-        return gepa.optimize(
+        return optimize(
             {COMPONENT: self.settings.given},
             positions[:-holdout],
             positions[-holdout:],
@@ -64,7 +65,7 @@ class Search:
 
     def evaluate(
         self, batch: list[int], candidate: Mapping[str, str], capture_traces: bool = False
-    ) -> gepa.EvaluationBatch[int, Entry]:
+    ) -> EvaluationBatch[int, Entry]:
         text = candidate[COMPONENT]
         new = [n for n in dict.fromkeys(batch) if (text, n) not in self.replies]
         self.bridge.wait(lambda: gather(self._predict(text, position) for position in new))
@@ -73,7 +74,7 @@ class Search:
             self.sign * self.data.score([self.data.train[position]], [reply.value])
             for position, reply in zip(batch, replies, strict=True)
         ]
-        return gepa.EvaluationBatch(replies, scores, batch)
+        return EvaluationBatch(replies, scores, batch)
 
     def make_reflective_dataset(
         self, candidate: Mapping[str, str], evaluated: Any, components: Sequence[str]
