@@ -30,7 +30,7 @@ class GEPA(LearnerMethod, frozen=True):
     holdout: int = Field(default=20, ge=1, description="Training examples that rank candidates.")
     batch_size: int = Field(default=3, ge=1, description="Examples behind each reflection.")
     optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
-    optimizer_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
+    reflection_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
 
     @property
     def stops_itself(self) -> bool:

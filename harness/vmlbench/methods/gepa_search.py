@@ -99,7 +99,7 @@ class Search:
 
     def _reflect(self, prompt: Any) -> str:
         self.reflections += 1
-        tokens, temperature = self.settings.optimizer_tokens, self.settings.optimizer_temperature
+        tokens, temperature = self.settings.reflection_tokens, self.settings.optimizer_temperature
         request = Request((user(prompt),), tokens, temperature, hints=Hints(self._rounds_left))
         place = f"reflect/{self.reflections}"
         # GEPA takes what there is of a reply that is cut off.
