@@ -43,7 +43,7 @@ def methods(title: str, contests: Sequence[Contest]) -> Drawing:
         "Random forms and polynomials are fitted and chosen as VML+'s are, with no LLM.",
         *(f"{each.task.name} has the prior: {each.prior}" for each in contests if each.prior),
     ]
-    return comparison(f"{LABEL}. {title}", rows, {"Calls": _calls}, notes)
+    return comparison(f"{LABEL}. {title}", rows, {"Calls": _calls}, notes, decimals=5)
 
 
 def _calls(scores: Scores) -> Cell:

@@ -42,6 +42,7 @@ def comparison(
     columns: Mapping[str, Column] | None = None,
     notes: Sequence[str] = (),
     source: str = "",
+    decimals: int = 3,
 ) -> Drawing:
     """Declare a table for each model: each row's best and mean test score, by task."""
     arms, extra = [row.arm for row in rows], columns or {}
@@ -49,12 +50,12 @@ def comparison(
     def cells(board: Board, entrant: Entrant, row: Row) -> list[Cell]:
         scores = replace(board.scores(row.arm, entrant), prefix=row.prefix)
         settings = scores.runs[0].manifest.settings if scores.runs else row.arm.settings
-        best = best_cell(scores, heading=scores.seeds, published=row.published_best)
+        best = best_cell(scores, decimals, scores.seeds, row.published_best)
         is_control = not row.arm.method.templates()
         return [
             Cell(row.label.format_map(settings).replace("_", " ")),
             replace(best, detail=""),
-            mean_cell(scores, published=row.published_mean),
+            mean_cell(scores, decimals, row.published_mean),
             *(Cell("") if is_control else column(scores) for column in extra.values()),
         ]
 
