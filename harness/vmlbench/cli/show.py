@@ -9,7 +9,7 @@ def command(run: str, /, *, results: Path = Path("results")) -> None:
     Parameters
     ----------
     run
-        The run's folder, its id or a part of its id, such as names-vml-s0.
+        The run's folder, its id or a part of its id, such as names-vml-s0-1ecd.
     results
         The folder in which runs are kept.
     """
