@@ -60,6 +60,12 @@ def test_reads_every_recorded_reply(recorded):
         ("The output is -2.0.\n\nExplanation: The input is 3, so it falls.", -2),
         ("Explanations: 3 * 1.2 is 3.6.\n\nSo, the output is 7.6.", 7.6),
         ("**输出：** 约7.60", 7.6),
+        ("The output of the regression model is 7.67.", 7.67),
+        ("The output of the model is:\n\n-1.7\n\nExplanation: The output is a number.", -1.7),
+        ("The prediction made by the model is 0.16. The target value is 0.2.", 0.16),
+        ("I will provide a prediction of 0.6 with 2 decimals.", 0.6),
+        ("Explanations: The input is 5.4, which is in range. The output is 5.40.", 5.4),
+        ("The output is 0.5.\nExplanation: It fits. The output is a real number.", 0.5),
     ],
 )
 def test_reads_the_number_a_person_would(text, value):
@@ -92,6 +98,10 @@ def test_reads_the_number_a_person_would(text, value):
         "The output is 1.\nExplanation: no.\nThe output is 2.",
         "Explanations: first,\nthe output is 3.\nThen I add 4.",
         "The output is 1.46, and the input is 1.46 or so.",
+        "Explanations: It falls. The output is 1. The output is 2.",
+        "Explanations: It falls. The output is 1 for inputs above 3.",
+        "The output of the model is 3 or 4.",
+        "Output: one number with 2 decimals",
     ],
 )
 def test_never_guesses_a_number(text):
@@ -161,6 +171,7 @@ def test_an_unfinished_reply_is_a_failure_of_its_own_kind(finish, kind):
         "New Model Descriptions: y = 2*x\n\nReasoning: why",
         '"Reasoning: why\nNew Model Descriptions: y = 2*x"',
         '"Reasoning: why\nNew Model Descriptions:" y = 2*x',
+        "Reasoning: why\nThe new model descriptions are:\n\ny = 2*x",
         "推理：why\n新的模型描述：y = 2*x",
     ],
 )

@@ -26,12 +26,15 @@ class Field:
 OUTPUT = Field(r"(?:final |model )?outputs?|final answer|(?:最终|模型)?输出")
 EXPLANATIONS = Field(r"explanations?|解释")
 REASONING = Field(r"reasoning|推理")
-DESCRIPTION = Field(r"(?:new|updated) (?:model |pattern )?descriptions?|新的?(?:模型|模式)?描述")
+_DESCRIPTION = r"(?:new|updated) (?:model |pattern )?descriptions?"
+DESCRIPTION = Field(rf"{_DESCRIPTION}|新的?(?:模型|模式)?描述")
+ANNOUNCEMENT = Field(rf"the {_DESCRIPTION} (?:is|are)")  # In place of the field.
 
 _BOXED = re.compile(r"\\boxed\{[^{}]{1,200}\}")
 _CONCLUSION = re.compile(
     r"(?:(?:so|therefore|thus),? )?the (?:final |predicted )?(?:output|answer) is ", re.IGNORECASE
 )
+_LATER_CONCLUSION = re.compile(rf"(?<=[.:] ){_CONCLUSION.pattern}(?=[-−\[]?\d)", re.IGNORECASE)
 _FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 # A field's value: past any blank lines and opening fences, a bracketed list or else one line.
 _VALUE = re.compile(r"(?:\s|```\w*\n|\$\$|\\\[)*+(\[[^\]]{0,500}\][^\n]*|[^\n]*)")
@@ -81,7 +84,7 @@ def read_reasoning(text: str) -> str:
 
 def _split_update(text: str) -> tuple[str, str]:
     """Part a reply into its reasoning and its description, whichever comes first."""
-    if not (fields := DESCRIPTION.find(text)):
+    if not (fields := DESCRIPTION.find(text) or ANNOUNCEMENT.find(text)):
         return text, ""
     before, after = text[: fields[-1].start()], text[fields[-1].end() :]
     if not REASONING.find(before) and (later := REASONING.leading.search(after)):
@@ -90,11 +93,13 @@ def _split_update(text: str) -> tuple[str, str]:
 
 
 def _unnamed(text: str) -> list[str]:
-    """Find a value that has no field: before the explanation, or stated as the last line."""
+    """Find a value that has no field: before the explanation, or stated in the last line."""
     text = _unfenced(text)
     fields, last_line = EXPLANATIONS.find(text), text.rpartition("\n")[2].strip()
     opening = text[: fields[0].start()].strip() if fields else ""
-    return list(filter(None, [opening, _CONCLUSION.match(last_line) and last_line])) or [text]
+    conclusions = [_CONCLUSION.match(last_line), *_LATER_CONCLUSION.finditer(last_line)]
+    stated = [last_line[found.start() :][: MAX_VALUE_LENGTH + 1] for found in conclusions if found]
+    return list(filter(None, [opening, *stated])) or [text]
 
 
 def _value_at(text: str, start: int) -> str:

@@ -17,14 +17,17 @@ _LATEX_WRAPPER = re.compile(r"\\(?:boxed|text|mathbf)\{([^{}]*)\}")
 _LATEX_NOISE = re.compile(r"\\left|\\right|\\[()\[\]]|\$")
 _CONNECTIVE = re.compile(r"\A(?:so|therefore|thus),? ", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
+    r"(?:I (?:will )?(?:predict|provide a prediction of) "
+    r"|(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
-    r"(?: is| would be| will be|为|是)? ?:? ?)?(?:approximately |about |约|~ ?)?",
+    r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?)"
+    r"(?:approximately |about |约|~ ?)?",
     re.IGNORECASE,
 )
 # An afterthought: words in parentheses or after the end of the clause, or what a label stands for.
 _REMARK = re.compile(
-    r"(?: ?\((?:\d+ (?=(?:for|represents|means|indicates|denotes) ))?|[.,;] | - )"
+    r"(?: ?\((?:\d+ (?=(?:for|represents|means|indicates|denotes) ))?|[.,;] | - "
+    r"| with \w+ (?=decimal))"
     r"(?!(?:sin|cos|tan|exp|log|sqrt)\b)(?:[a-z]{2,}|[\u4e00-\u9fff]).*",
     re.IGNORECASE | re.DOTALL,
 )
