@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from tests.embedded.tiny import DEVICES, Reference, ask, save_model
 from vmlbench.backends.embedded import EmbeddedBackend
@@ -42,6 +43,17 @@ def test_the_models_own_cap_replaces_the_calls(folder):
     [reply] = ask(backend, HELLO)
     asyncio.run(backend.close())
     assert (reply.usage.output, reply.left_out) == (3, ("effort",))
+
+
+def test_a_greedy_call_is_computed_once_whatever_its_seed(open_backend, folder):
+    backend = open_backend(folder, dtype="float32")
+    [first], [again] = ask(backend, HELLO), ask(backend, replace(HELLO, seed=7))
+    assert again.text == first.text
+    assert (first.usage.cache_read, again.usage.cache_read) == (0, first.usage.input)
+    [shorter] = ask(backend, replace(HELLO, max_tokens=2))
+    assert shorter.usage.output == 2
+    sampled = [ask(backend, replace(HELLO, temperature=2, seed=seed))[0].text for seed in (1, 2)]
+    assert sampled[0] != sampled[1]
 
 
 def test_cancelling_and_closing_end_calls(open_backend, folder):

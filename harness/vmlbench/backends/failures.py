@@ -13,7 +13,8 @@ from vmlbench.backends.model import Model
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
 SHORTER_PROMPTS = (
-    "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN."
+    "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN. "
+    "If the model's own descriptions are long, lower optimizer_tokens."
 )
 _BILLING = re.compile(
     r"insufficient_quota|credit.balance|usage_limit_exceeded|API usage limits|spend.limit",

@@ -13,21 +13,28 @@ from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import UsageError, require
 
+REMEMBERED_REPLIES = 20_000
+
 
 class EmbeddedBackend(Backend):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._worker: Worker | None = None
+        self._greedy: dict[str, Reply] = {}  # By request, whatever its seed.
 
     def profile(self) -> Profile:
         return self._checkpoint.profile
 
     async def complete(self, request: Request) -> Reply:
-        if self._worker is None:
-            self._worker = Worker(self._checkpoint, self._options)
-        capped = replace(request, max_tokens=self.most_output(request))
-        reply = await asyncio.wrap_future(self._worker.submit(capped))
-        return replace(reply, left_out=("effort",)) if self.model.effort else reply
+        if request.temperature != 0:
+            return await self._generate(request)
+        key = replace(request, seed=0).digest
+        if reply := self._greedy.get(key):
+            return replace(reply, usage=replace(reply.usage, cache_read=reply.usage.input))
+        reply = self._greedy[key] = await self._generate(request)
+        if len(self._greedy) > REMEMBERED_REPLIES:
+            del self._greedy[next(iter(self._greedy))]
+        return reply
 
     def most_output(self, request: Request) -> int:
         return self.model.max_tokens or request.max_tokens
@@ -36,6 +43,13 @@ class EmbeddedBackend(Backend):
         worker, self._worker = self._worker, None
         if worker:
             await asyncio.to_thread(worker.stop)
+
+    async def _generate(self, request: Request) -> Reply:
+        if self._worker is None:
+            self._worker = Worker(self._checkpoint, self._options)
+        capped = replace(request, max_tokens=self.most_output(request))
+        reply = await asyncio.wrap_future(self._worker.submit(capped))
+        return replace(reply, left_out=("effort",)) if self.model.effort else reply
 
     @cached_property
     def _options(self) -> Options:
