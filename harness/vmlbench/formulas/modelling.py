@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from vmlbench.context import Context
@@ -21,6 +21,7 @@ class Modeller:
         self.context, self.examples = context, examples
         self.inputs = input_names(len(examples[0].x))
         self._fits: dict[Form, asyncio.Future[Any]] = {}
+        self._apply = cache(lambda text, rows: apply(text, context.data.answer, rows))
 
     async def fitted(self, formula: str) -> tuple[str, int]:
         """Return the description, or nothing if the form doesn't fit, and its size."""
@@ -34,8 +35,8 @@ class Modeller:
         self, description: str, place: str, examples: Sequence[Example]
     ) -> list[Entry]:
         """Return what the learner's replies would be: an entry for each example."""
-        rows = [example.x for example in examples]
-        compute = partial(asyncio.to_thread, apply, description, self.context.data.answer, rows)
+        rows = tuple(example.x for example in examples)
+        compute = partial(asyncio.to_thread, self._apply, description, rows)
         outputs = await self.context.record(f"{place}/0", [description, rows], compute)
         return [Entry(place, "", y, failure="unreadable" * (y is None)) for y in outputs]
 

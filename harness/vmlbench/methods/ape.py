@@ -13,9 +13,8 @@ from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.asking import ask_for_text, ask_logprob
-from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, scored_test, values
-from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Candidate, Test
+from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, values
+from vmlbench.methods.trace import Candidate
 from vmlbench.parsing import count_words
 
 
@@ -74,9 +73,8 @@ class APE(LearnerMethod, frozen=True):
             key=lambda each: math.inf if each.score is None else sign * each.score,
         )
         best = ranked[0].description if ranked else ""
-        replies = await learner.predict(learner.prompt(self.theta(best)), "test/0", data.test)
-        trace = trace_of(data, [Test.of(0, data, values(replies))], candidates=tuple(ranked))
-        return Outcome(scored_test(data, replies) | {"description_words": count_words(best)}, trace)
+        tested = await learner.test(self.theta(best), candidates=tuple(ranked))
+        return Outcome({**tested.metrics, "description_words": count_words(best)}, tested.details)
 
     def _batches(self, data: Dataset) -> list[Sequence[Example]]:
         size = self.batch_size

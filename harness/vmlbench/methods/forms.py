@@ -9,9 +9,9 @@ from pydantic import Field
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import scored_test, values
-from vmlbench.methods.supervised import SupervisedMethod, trace_of
-from vmlbench.methods.trace import Candidate, Test
+from vmlbench.methods.learner import outcome_of, values
+from vmlbench.methods.supervised import SupervisedMethod
+from vmlbench.methods.trace import Candidate
 
 MAX_DEGREE = 5
 MAX_TERMS = 30  # Of a polynomial.
@@ -52,8 +52,7 @@ class Forms(SupervisedMethod, frozen=True):
         candidates = tuple(Candidate(text, score) for _, text, score in sorted(ranked))
         best = candidates[0].description if candidates else ""
         replies = await modeller.predict(best, "test/0", data.test)
-        trace = trace_of(data, [Test.of(0, data, values(replies))], candidates=candidates[:5])
-        return Outcome(scored_test(data, replies), trace)
+        return outcome_of(data, replies, candidates=candidates[:5])
 
     def _forms(self, inputs: list[str], seed: int) -> list[str]:
         if self.family == "polynomial":

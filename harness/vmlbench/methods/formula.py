@@ -18,6 +18,8 @@ from vmlbench.store.journal import Entry
 
 @dataclass
 class FormulaOptimizer(Optimizer):
+    first_field = "formula"
+
     modeller: Modeller
     form: str = ""  # Of the description, as the optimizer wrote it.
 
@@ -39,9 +41,8 @@ class FormulaOptimizer(Optimizer):
 
     def _request(self, review: Review, feedback: Sequence[str]) -> Request:
         """A reply that is started at its formula has nothing to add after that paragraph."""
-        prefill = self.settings.start(self.context, "formula")
         request = super()._request(review, feedback)
-        return structs.replace(request, prefill=prefill, stop=("\n\n",) if prefill else ())
+        return structs.replace(request, stop=("\n\n",) if request.prefill else ())
 
     def _prompt(self, name: str, review: Review, **values: Any) -> Message:
         settings, data = self.settings, self.context.data
@@ -51,7 +52,7 @@ class FormulaOptimizer(Optimizer):
             inputs=self.modeller.inputs,
             columns=data.columns,
             examples=sorted((e.x, data.answer.show(e.y)) for e in review.batch),
-            prior=settings.prior * (review.step >= settings.prior_step),
+            prior=settings.prior * settings.has_prior(review.step),
             form=self.form,
             **values,
         )

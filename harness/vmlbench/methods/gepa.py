@@ -13,11 +13,8 @@ from vmlbench.methods.learner import (
     Learner,
     LearnerMethod,
     estimate_calls,
-    scored_test,
-    values,
 )
-from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Candidate, Test
+from vmlbench.methods.trace import Candidate
 from vmlbench.methods.vml import OPTIMIZER_TOKENS
 
 
@@ -62,8 +59,4 @@ class GEPA(LearnerMethod, frozen=True):
         # The outcome is journalled beside its calls, so a replay needs no release of `gepa`.
         found = await context.record("search/0", context.data.digests, search)
         candidates = tuple(Candidate(**candidate) for candidate in found)
-        data, learner = self.reduced(context.data), Learner(context, self)
-        prompt = learner.prompt(candidates[0].description)
-        replies = await learner.predict(prompt, "test/0", data.test)
-        trace = trace_of(data, [Test.of(0, data, values(replies))], candidates=candidates)
-        return Outcome(scored_test(data, replies), trace)
+        return await Learner(context, self).test(candidates[0].description, candidates=candidates)

@@ -40,12 +40,13 @@ class Search:
         return [Candidate(result.candidates[n][COMPONENT], self.sign * scores[n]) for n in order]
 
     def _optimize(self) -> Any:
-        positions, holdout = list(range(len(self.data.train))), self.settings.holdout
+        positions = list(range(len(self.data.train)))
+        size = len(self.data.split(self.settings.holdout)[0])
         adapter: Any = self
         return optimize(
             {COMPONENT: self.settings.given},
-            positions[:-holdout],
-            positions[-holdout:],
+            positions[:size],
+            positions[size:],
             adapter,
             reflection_lm=self._reflect,
             reflection_minibatch_size=self.settings.batch_size,

@@ -5,16 +5,7 @@ from functools import partial
 from vmlbench.context import Context
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import (
-    Learner,
-    LearnerMethod,
-    boundary,
-    scored_test,
-    tested_grid,
-    values,
-)
-from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Test
+from vmlbench.methods.learner import Learner, LearnerMethod, boundary, outcome_of, tested_grid
 
 
 class ICL(LearnerMethod, frozen=True):
@@ -39,5 +30,4 @@ class ICL(LearnerMethod, frozen=True):
         )
         replies = await learner.predict(prompt, "test/0", data.test)
         grid = await boundary(context, partial(learner.predict, prompt), 0)
-        trace = trace_of(data, [Test.of(0, data, values(replies))], grid=grid)
-        return Outcome(scored_test(data, replies), trace)
+        return outcome_of(data, replies, grid=grid)

@@ -12,11 +12,11 @@ from pydantic import Field, ValidationInfo, field_validator
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.method import Calls
+from vmlbench.method import Calls, Outcome
 from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
-from vmlbench.methods.supervised import SupervisedMethod
-from vmlbench.methods.trace import Point
+from vmlbench.methods.supervised import SupervisedMethod, trace_of
+from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text
 from vmlbench.parsing.fields import read_output
 from vmlbench.store.journal import Entry
@@ -132,6 +132,12 @@ class Learner:
 
         return await gather(predict_one(*numbered) for numbered in enumerate(examples))
 
+    async def test(self, theta: str, **trace: Any) -> Outcome:
+        """Score one description, for a method that has no steps."""
+        data = self.settings.reduced(self.context.data)
+        replies = await self.predict(self.prompt(theta), "test/0", data.test)
+        return outcome_of(data, replies, **trace)
+
     def _read(self, reply: Reply) -> Any:
         return read_output(whole_text(reply), self.context.data.answer.read)
 
@@ -170,6 +176,12 @@ def scored_test(data: Dataset, entries: Sequence[Entry], prefix: str = "") -> di
         "truncated": fmean(entry.failure == "truncated" for entry in entries),
     }
     return {prefix + name: value for name, value in metrics.items()}
+
+
+def outcome_of(data: Dataset, entries: Sequence[Entry], **trace: Any) -> Outcome:
+    """Return the outcome of a run that has one test."""
+    test = Test.of(0, data, values(entries))
+    return Outcome(scored_test(data, entries), trace_of(data, [test], **trace))
 
 
 def estimate_calls(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from vmlbench.chat import Hints, Message, Reply, Request, user
 from vmlbench.context import Context, gather
@@ -42,6 +42,8 @@ class Proposal:
 
 @dataclass
 class Optimizer:
+    first_field: ClassVar[str] = "reasoning"
+
     context: Context[Dataset]
     settings: VML
     _history: list[Message] = field(default_factory=list, init=False)
@@ -92,7 +94,7 @@ class Optimizer:
             (*self._history, self._update_prompt(review, feedback)),
             self.settings.optimizer_tokens,
             self.settings.optimizer_temperature,
-            prefill=self.settings.start(self.context, "reasoning"),
+            prefill=self.settings.start(self.context, self.first_field),
             hints=Hints(review.rounds_left - len(feedback)),
         )
 

@@ -5,9 +5,7 @@ from pydantic import Field
 from vmlbench.context import Context
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import Learner, LearnerMethod, scored_test, values
-from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Test
+from vmlbench.methods.learner import Learner, LearnerMethod
 
 
 class Probe(LearnerMethod, frozen=True):
@@ -27,7 +25,4 @@ class Probe(LearnerMethod, frozen=True):
         return [self.learner_calls(len(self.reduced(data).test), data.test[:1])]
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        data, learner = self.reduced(context.data), Learner(context, self)
-        replies = await learner.predict(learner.prompt(self.given), "test/0", data.test)
-        trace = trace_of(data, [Test.of(0, data, values(replies))])
-        return Outcome(scored_test(data, replies), trace)
+        return await Learner(context, self).test(self.given)

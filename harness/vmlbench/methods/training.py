@@ -126,7 +126,7 @@ class Training:
         return await self.learner.predict(prompt, place, examples, rounds_left)
 
     def theta(self, step: int, description: str) -> str:
-        return self.settings.theta(description, with_prior=step >= self.settings.prior_step)
+        return self.settings.theta(description, with_prior=self.settings.has_prior(step))
 
     def metrics(self) -> dict[str, float]:
         metrics: dict[str, float] = {}

@@ -109,6 +109,9 @@ class VML(LearnerMethod, frozen=True):
             f" (The prior, from step {self.prior_step}.)" * (self.prior_step > 0)
         )
 
+    def has_prior(self, step: int) -> bool:
+        return step >= self.prior_step
+
     def epoch(self, data: Dataset) -> list[range]:
         """Return the batches of one epoch, as positions in the training set."""
         size = len(data.split(self.holdout)[0])

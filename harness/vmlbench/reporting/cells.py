@@ -38,6 +38,11 @@ def silence(scores: Scores) -> list[str]:
     ]
 
 
+def shortfall(scores: Scores) -> list[str]:
+    """Say how many runs there are, if some are missing."""
+    return [f"{len(scores.runs)} of {scores.seeds} runs"] if scores.gap else []
+
+
 def mean_and_spread(scores: Scores, decimals: int = 3) -> str:
     if scores.failed:
         return f"{scores.failed} of {len(scores.runs)} failed"
@@ -65,10 +70,9 @@ def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None)
     details = [mean_and_spread(scores)] if scores.failed else []
     if scores.spread is not None:
         details.append(f"± {number(scores.spread, scores.metric, decimals)}")
-    if scores.gap:
-        details.append(f"{len(scores.runs)} of {scores.seeds} runs")
-    text, detail = number(scores.mean, scores.metric, decimals), details + silence(scores)
-    return score_cell(scores, text, "\n".join(detail), _published(published, scores, decimals))
+    detail = "\n".join([*details, *shortfall(scores), *silence(scores)])
+    text = number(scores.mean, scores.metric, decimals)
+    return score_cell(scores, text, detail, _published(published, scores, decimals))
 
 
 def score_cell(scores: Scores, text: str, detail: str = "", published: str = "") -> Cell:

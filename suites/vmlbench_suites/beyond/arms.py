@@ -1,6 +1,7 @@
 """Each method on each task, with the same budget of calls."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from vmlbench.method import Method
@@ -44,24 +45,24 @@ class Contest:
         given = method.model_copy(update={"prior": self.prior}) if self.prior else method
         return Arm(self.task, given, tests=frozenset(tests))
 
-    @property
+    @cached_property
     def title(self) -> str:
         return self.task.name + " with its prior" * bool(self.prior)
 
-    @property
+    @cached_property
     def plain(self) -> Arm:
         return replace(self._arm(VML(epochs=1)), shortens=self._arm(VML()))
 
-    @property
+    @cached_property
     def gepa(self) -> Arm:
         return self._arm(GEPA(budget=BUDGET))
 
-    @property
+    @cached_property
     def ours(self) -> Arm:
         """A formula's decision boundary costs no call."""
         return self._arm(self.method, *["grid"] * self.method.formula)
 
-    @property
+    @cached_property
     def forms(self) -> dict[str, Arm]:
         families = {"Random forms": Forms(), "Polynomials": Forms(family="polynomial")}
         return {k: Arm(self.task, forms) for k, forms in families.items() if self.method.formula}

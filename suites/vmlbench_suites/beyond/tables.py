@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from vmlbench.reporting.board import Board, Entrant
-from vmlbench.reporting.cells import precise, score_cell
+from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, shortfall
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.spending import Bill
 from vmlbench.reporting.table import DASH, Cell, Section, Table
@@ -94,9 +94,7 @@ def _against_paper(board: Board, entrant: Entrant, contest: Contest) -> list[Cel
 
 
 def _count(scores: Scores) -> str:
-    if scores.failed:
-        return f"{scores.failed} of {len(scores.runs)} runs"
-    return f"{len(scores.runs)} of {scores.seeds} runs" if scores.gap else ""
+    return mean_and_spread(scores) if scores.failed else "".join(shortfall(scores))
 
 
 def _verdict(ours: float | None, theirs: float) -> Cell:

@@ -7,7 +7,7 @@ from statistics import median
 
 from vmlbench.hpo.problem import TEST_ERROR
 from vmlbench.reporting.board import Board, Entrant
-from vmlbench.reporting.cells import mean_cell, percent, score_cell, silence
+from vmlbench.reporting.cells import mean_cell, percent, score_cell, shortfall, silence
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
@@ -217,8 +217,8 @@ def _median(scores: Scores, published: float | None = None) -> Cell:
 def _median_and_range(scores: Scores) -> Cell:
     values = _ranks(scores) or [math.inf]
     best, middle, worst = (_number(pick(values), 2) for pick in (min, median, max))
-    runs = [f"{len(scores.runs)} of {scores.seeds} runs"] if scores.gap else []
-    return score_cell(scores, middle, "\n".join([f"{best} to {worst}", *runs, *silence(scores)]))
+    details = [f"{best} to {worst}", *shortfall(scores), *silence(scores)]
+    return score_cell(scores, middle, "\n".join(details))
 
 
 def _total(scores: Scores, metric: str) -> float:
