@@ -63,6 +63,7 @@ def test_reads_every_recorded_reply(recorded):
         ("The output of the regression model is 7.67.", 7.67),
         ("The output of the model is:\n\n-1.7\n\nExplanation: The output is a number.", -1.7),
         ("The prediction made by the model is 0.16. The target value is 0.2.", 0.16),
+        ("The model has reached the output of 0.63, which is a real number.", 0.63),
         ("I will provide a prediction of 0.6 with 2 decimals.", 0.6),
         ("Explanations: The input is 5.4, which is in range. The output is 5.40.", 5.4),
         ("The output is 0.5.\nExplanation: It fits. The output is a real number.", 0.5),
@@ -172,6 +173,7 @@ def test_an_unfinished_reply_is_a_failure_of_its_own_kind(finish, kind):
         '"Reasoning: why\nNew Model Descriptions: y = 2*x"',
         '"Reasoning: why\nNew Model Descriptions:" y = 2*x',
         "Reasoning: why\nThe new model descriptions are:\n\ny = 2*x",
+        "Reasoning: why\nNew Patterns Descriptions: y = 2*x",
         "推理：why\n新的模型描述：y = 2*x",
     ],
 )

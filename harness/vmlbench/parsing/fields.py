@@ -26,7 +26,7 @@ class Field:
 OUTPUT = Field(r"(?:final |model )?outputs?|final answer|(?:最终|模型)?输出")
 EXPLANATIONS = Field(r"explanations?|解释")
 REASONING = Field(r"reasoning|推理")
-_DESCRIPTION = r"(?:new|updated) (?:model |pattern )?descriptions?"
+_DESCRIPTION = r"(?:new|updated) (?:models? |patterns? )?descriptions?"
 DESCRIPTION = Field(rf"{_DESCRIPTION}|新的?(?:模型|模式)?描述")
 ANNOUNCEMENT = Field(rf"the {_DESCRIPTION} (?:is|are)")  # In place of the field.
 

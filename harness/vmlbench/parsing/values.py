@@ -17,7 +17,7 @@ _LATEX_WRAPPER = re.compile(r"\\(?:boxed|text|mathbf)\{([^{}]*)\}")
 _LATEX_NOISE = re.compile(r"\\left|\\right|\\[()\[\]]|\$")
 _CONNECTIVE = re.compile(r"\A(?:so|therefore|thus),? ", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"(?:I (?:will )?(?:predict|provide a prediction of) "
+    r"(?:I (?:will )?(?:predict|provide a prediction of) |the model has reached the output of "
     r"|(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
     r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?)"
