@@ -11,7 +11,7 @@ from tests.embedded.tiny import DEVICES, Reference, drain, load_engine, save_mod
 from vmlbench.backends.base import CapabilityError
 from vmlbench.backends.embedded.batching import ARCHITECTURES, BatchingEngine
 from vmlbench.backends.embedded.plain import PlainEngine
-from vmlbench.chat import Hints, Image, Message, Request, Tool, user
+from vmlbench.chat import Hints, Image, Message, Request, Tool, Usage, user
 from vmlbench.errors import ServiceError
 
 pytestmark = pytest.mark.parametrize("device", DEVICES)
@@ -179,6 +179,26 @@ def test_urgent_calls_go_first_when_there_is_no_room(folder, device):
     while not urgent.done():
         engine.step()
     assert not patient.done()
+
+
+def test_chats_that_outgrow_the_cache_together_keep_their_turns(folder, device):
+    engine = load_engine(folder, device=device, cache_gb=1200 * SLOT_GB)
+    turns, replies = 8, []
+
+    def ask(*messages):
+        hints = Hints(rounds_left=turns - len(messages) // 2)
+        return submit(engine, Request(messages, 4, hints=hints)), messages
+
+    chats = dict(ask(user(noise(seed, 200))) for seed in range(20))
+    while chats:
+        engine.step()
+        for future in [future for future in chats if future.done()]:
+            replies.append(future.result())
+            if len(messages := chats.pop(future)) < 2 * turns - 1:
+                chats.update([ask(*messages, replies[-1].message, user("More"))])
+    assert len(replies) == 20 * turns
+    usage = sum((reply.usage for reply in replies), Usage())
+    assert usage.cache_read > 0.7 * usage.input
 
 
 def test_replies_end_at_a_stop_or_the_cap(engine):

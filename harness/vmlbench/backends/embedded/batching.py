@@ -69,6 +69,10 @@ class BatchingEngine(Engine):
                 f"The call may need {row.limit:,} tokens, but the cache holds "
                 f"{self._store.capacity:,}. Raise the model's option `cache_gb`."
             )
+        if len(row.request.messages) > 1:
+            cached = self._tree.follow(row.slots, row.prompt.with_patches(row.tokens, 0))
+            self._tree.release(cached)
+            row.resumed = len(cached) if 2 * len(cached) > len(row.tokens) else 0
         super()._admit(row)
 
     def _retire(self, row: Row) -> None:

@@ -30,6 +30,7 @@ class Row:
     random: torch.Generator
     logprob: float = 0.0
     computed: int = 0  # Prompt tokens that no other call supplied.
+    resumed: int = 0  # Tokens of its conversation that were cached when it came.
     slots: Path = field(default_factory=EMPTY.copy)  # In the prefix tree.
 
 
@@ -60,7 +61,8 @@ class Engine(ABC):
         """Advance the most urgent calls."""
         self._sweep()
         if self.rows:
-            self.rows.sort(key=lambda row: -row.request.hints.rounds_left)
+            # A cached conversation that waited would be evicted, and computed again at each turn.
+            self.rows.sort(key=lambda row: (-row.resumed, -row.request.hints.rounds_left))
             self._advance()
             self._sweep()
 
