@@ -64,6 +64,8 @@ def test_reads_every_recorded_reply(recorded):
         ("The output of the model is:\n\n-1.7\n\nExplanation: The output is a number.", -1.7),
         ("The prediction made by the model is 0.16. The target value is 0.2.", 0.16),
         ("The model has reached the output of 0.63, which is a real number.", 0.63),
+        ("The model predicts the output as 0.", 0),
+        ("I'm currently predicting a value of 1.25.", 1.25),
         ("I will provide a prediction of 0.6 with 2 decimals.", 0.6),
         ("Explanations: The input is 5.4, which is in range. The output is 5.40.", 5.4),
         ("The output is 0.5.\nExplanation: It fits. The output is a real number.", 0.5),
@@ -102,6 +104,7 @@ def test_reads_the_number_a_person_would(text, value):
         "Explanations: It falls. The output is 1. The output is 2.",
         "Explanations: It falls. The output is 1 for inputs above 3.",
         "The output of the model is 3 or 4.",
+        "I will provide 2 fields.",
         "Output: one number with 2 decimals",
     ],
 )

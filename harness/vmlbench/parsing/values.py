@@ -16,13 +16,17 @@ _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketr
 _LATEX_WRAPPER = re.compile(r"\\(?:boxed|text|mathbf)\{([^{}]*)\}")
 _LATEX_NOISE = re.compile(r"\\left|\\right|\\[()\[\]]|\$")
 _CONNECTIVE = re.compile(r"\A(?:so|therefore|thus),? ", re.IGNORECASE)
-_LEAD_IN = re.compile(
-    r"(?:I (?:will )?(?:predict|provide a prediction of) |the model has reached the output of "
-    r"|(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
+_PREDICTING = (  # As in "The model predicts the output as".
+    r"(?:I|I'm|the model) (?:will |has |currently )?(?:predict(?:s|ing)?|provide|reached) "
+    r"(?:(?:a|the) (?:output|prediction|value) (?:of|as) )?"
+)
+_NAMING = (  # As in "The predicted value is".
+    r"(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
-    r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?)"
-    r"(?:approximately |about |约|~ ?)?",
-    re.IGNORECASE,
+    r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?"
+)
+_LEAD_IN = re.compile(
+    rf"(?:{_PREDICTING}|{_NAMING})(?:approximately |about |约|~ ?)?", re.IGNORECASE
 )
 # An afterthought: words in parentheses or after the end of the clause, or what a label stands for.
 _REMARK = re.compile(
