@@ -11,6 +11,8 @@ from vmlbench.chat import Capability
 from vmlbench.context import Context
 from vmlbench.errors import UsageError
 
+IMAGE_TOKENS = 260  # A guess for estimates. Models differ tenfold.
+
 
 @dataclass(frozen=True)
 class Calls:
@@ -22,6 +24,10 @@ class Calls:
     output_tokens: int
     needs: frozenset[Capability] = frozenset({"text"})
     images: int = 0  # The most in one call.
+
+    @property
+    def text_tokens(self) -> int:
+        return self.input_tokens - self.images * IMAGE_TOKENS
 
     def needing(self, capability: Capability) -> Self:
         return replace(self, needs=self.needs | {capability})

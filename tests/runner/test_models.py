@@ -8,7 +8,7 @@ from tests.player import play
 from tests.runner.support import SHORT, arguments, scores, statuses
 from tests.server import Fault
 from vmlbench.chat import Request, user
-from vmlbench.method import Calls, Method, Outcome
+from vmlbench.method import IMAGE_TOKENS, Calls, Method, Outcome
 from vmlbench.store.runs import load_runs
 from vmlbench.suite import Arm, Suite
 from vmlbench.testing.backends import BLACK_SQUARE
@@ -19,7 +19,8 @@ class Look(Method):
     name = "look"
 
     def calls(self, data, tests):
-        return [Calls("learner", 1, 100, 10, frozenset({"text", "images"}), images=2)]
+        tokens = 100 + 2 * IMAGE_TOKENS
+        return [Calls("learner", 1, tokens, 10, frozenset({"text", "images"}), images=2)]
 
     async def run(self, context):
         request = Request((user(BLACK_SQUARE, BLACK_SQUARE, "What is this?"),), 10)
@@ -46,6 +47,10 @@ def test_a_run_that_a_model_cannot_do_is_skipped_for_free(
     assert reason in summary.runs[0].result.reason
     assert statuses(run(LOOKING)) == ["complete"]
     assert statuses(run(LOOKING, models_file=models_file(setting))) == ["complete"]
+
+
+def test_a_guess_at_the_size_of_images_skips_no_run(run, models_file):
+    assert statuses(run(LOOKING, models_file=models_file("context_tokens = 200"))) == ["complete"]
 
 
 def test_a_refused_capability_skips_the_run(run, server):

@@ -13,9 +13,9 @@ from vmlbench.backends.model import Model
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
 SHORTER_PROMPTS = (
-    "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN. "
-    "If the model's own descriptions are long, lower optimizer_tokens."
+    "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN."
 )
+SHORTER_TEXTS = f"{SHORTER_PROMPTS} If the model's descriptions are long, lower optimizer_tokens."
 _BILLING = re.compile(
     r"insufficient_quota|credit.balance|usage_limit_exceeded|API usage limits|spend.limit",
     re.IGNORECASE,
@@ -50,7 +50,7 @@ def too_long(evidence: str) -> ContextError:
     return ContextError(
         f"The prompt and reply don't fit the model's context ({evidence}). Use a longer "
         "context (llama.cpp: -c; Ollama: OLLAMA_CONTEXT_LENGTH; vLLM: --max-model-len). "
-        + SHORTER_PROMPTS
+        + SHORTER_TEXTS
     )
 
 

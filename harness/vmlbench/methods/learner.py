@@ -12,7 +12,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.method import Calls, Outcome
+from vmlbench.method import IMAGE_TOKENS, Calls, Outcome
 from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
@@ -24,7 +24,6 @@ from vmlbench.store.journal import Entry
 PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own length.
 DESCRIPTION_TOKENS = 120
 ANSWER_TOKENS = 100
-IMAGE_TOKENS = 260
 _TOKEN = re.compile(r"[A-Za-z]{1,8}|\S")  # It holds for prose, digits and Chinese alike.
 
 Prompt = tuple[str | Image, ...]

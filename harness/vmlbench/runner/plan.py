@@ -84,10 +84,10 @@ def _obstacle(calls: Calls, backend: Backend) -> str:
             f"{spec}: It takes {profile.max_images} images in a call, and this run sends "
             f"{calls.images}. Send fewer with --set history=0, batch_size=N or train_size=N."
         )
-    if (room := backend.context_tokens()) and calls.input_tokens > GUESS_ERROR * room:
+    if (room := backend.context_tokens()) and calls.text_tokens > GUESS_ERROR * room:
         return (
             f"{spec}: Its context holds {room:,} tokens, and this run's prompts have about "
-            f"{calls.input_tokens:,}. {SHORTER_PROMPTS}"
+            f"{calls.text_tokens:,}. {SHORTER_PROMPTS}"
         )
     return ""
 

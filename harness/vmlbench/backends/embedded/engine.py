@@ -12,7 +12,7 @@ from vmlbench.backends.embedded.checkpoint import gist
 from vmlbench.backends.embedded.prompts import Codec, Prompt
 from vmlbench.backends.embedded.tree import EMPTY, Path
 from vmlbench.backends.embedded.worker import settle
-from vmlbench.backends.failures import SHORTER_PROMPTS
+from vmlbench.backends.failures import SHORTER_TEXTS
 from vmlbench.chat import Finish, Reply, Request, Usage
 from vmlbench.errors import ServiceError
 
@@ -75,7 +75,7 @@ class Engine(ABC):
         if length + (not request.score) > self._context:
             raise ServiceError(
                 f"The prompt has {length:,} tokens, but the model's context holds "
-                f"{self._context:,} with the reply. {SHORTER_PROMPTS}"
+                f"{self._context:,} with the reply. {SHORTER_TEXTS}"
             )
         return Row(
             request,
