@@ -189,7 +189,14 @@ def test_a_description_may_have_a_line_on_reasoning():
     assert read_description(text) == "Add.\nReasoning: show each step."
 
 
-@pytest.mark.parametrize("text", ["y = 2x", "Reasoning: fine\nNew Model Descriptions:\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y = 2x",
+        "Reasoning: fine\nNew Model Descriptions:\n",
+        'Reply with "New Model Descriptions:" and then the description alone.',
+    ],
+)
 def test_a_missing_description_is_unreadable(text):
     with pytest.raises(UnreadableError):
         read_description(text)

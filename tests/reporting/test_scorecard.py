@@ -85,6 +85,14 @@ def test_a_claim_of_no_effect_needs_the_interval_inside_its_margin():
     assert verdict([1.0] * 5, [1, 1, 1, 1, 0.8], RING, margin=0.05) == "inconclusive"
 
 
+def test_two_silent_sides_are_not_found_equal():
+    silent = Scores(ACCURACY, runs_of(RING, [0.0] * 5, unanswered=0.9))
+    talking = Scores(ACCURACY, runs_of(RING, [0.9] * 5))
+    contrasts = [("", Paired.of(silent, side)) for side in (silent, talking)]
+    findings = judge(Claim("", "", [], margin=0.1), contrasts)
+    assert [finding.verdict for finding in findings] == ["inconclusive", "contradicted"]
+
+
 @given(st.lists(st.tuples(*[st.floats(0, 1e308)] * 2), min_size=3, max_size=6))
 def test_swapping_the_sides_mirrors_the_interval(pairs):
     first, second = zip(*pairs, strict=True)

@@ -9,6 +9,9 @@ from tests.player import play, text_of
 from tests.vml.support import alone, entries_of, last_turn, trace_of, updates
 from vmlbench.errors import UsageError
 from vmlbench.methods.vml import VML
+from vmlbench.reporting.curves import learning_curve
+from vmlbench.reporting.scores import Scores
+from vmlbench_suites.vml.summaries import TRAIN_MSE
 from vmlbench_suites.vml.tasks.plane import CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
 
@@ -186,3 +189,15 @@ def test_training_metrics_average_the_batches(train):
     scores = [step.score for step in trace_of(stored).steps]
     assert stored.result.metrics["train_mse"] == pytest.approx(fmean(scores[2:]))
     assert stored.result.metrics["early_train_mse"] == pytest.approx(fmean(scores[1:4]))
+
+
+def test_silence_in_training_gives_no_training_loss(train, server):
+    def respond(body):
+        return "No idea." if len(server.requests) <= 30 else play(body)
+
+    server.respond = respond
+    stored = train()
+    assert stored.result.metrics["train_unanswered"] == pytest.approx(1 / 3)
+    assert stored.result.metrics["unanswered"] == 0
+    assert Scores(TRAIN_MSE).value(stored) is None
+    assert [loss is None for loss in learning_curve(stored).values()] == [True, False, False]

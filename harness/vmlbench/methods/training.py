@@ -12,7 +12,7 @@ from vmlbench.methods.formula import FormulaOptimizer
 from vmlbench.methods.learner import Learner, boundary, scored_test, values
 from vmlbench.methods.optimizer import Optimizer, Proposal, Review
 from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Step, Test
+from vmlbench.methods.trace import Step, Test, unanswered
 from vmlbench.methods.vml import FEEDBACK, VML
 from vmlbench.parsing import count_words
 from vmlbench.store.journal import Entry
@@ -133,10 +133,12 @@ class Training:
         for step, prefix in ((len(self.steps), ""), (0, "initial_")):
             if step in self.tests:
                 metrics |= scored_test(self.data, self.tests[step].result(), prefix)
-        name = self.data.answer.metric.name.replace("test_", "train_")
+        name = self.data.answer.metric.name.removeprefix("test_")
         epoch = len(self.settings.epoch(self.data))
         # The first step's batch is scored before anything is learned.
-        for key, steps in ((name, self.steps[-epoch:]), (f"early_{name}", self.steps[1:epoch])):
+        for part, steps in (("train", self.steps[-epoch:]), ("early_train", self.steps[1:epoch])):
             if steps:
-                metrics[key] = sum((step.score or 0) / len(steps) for step in steps)
+                metrics[f"{part}_{name}"] = sum((step.score or 0) / len(steps) for step in steps)
+                predictions = [each for step in steps for each in step.predictions]
+                metrics[f"{part}_unanswered"] = unanswered(predictions)
         return metrics | {"description_words": count_words(self.description)}

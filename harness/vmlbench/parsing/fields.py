@@ -16,7 +16,8 @@ class Field:
         heading = r"[*_]{0,3}[ \t]{0,3}\r?$"
         flags = re.IGNORECASE | re.MULTILINE
         self.leading = re.compile(rf"^[ \t#>*_`-]{{0,12}}(?:{names})(?:{colon}|{heading})", flags)
-        self._inline = re.compile(rf"(?<![a-z])[*_]{{0,3}}(?:{names}){colon}", flags)
+        mention = rf'(?<=[a-z] ")(?:{names}):"'  # As where a reply repeats its instructions.
+        self._inline = re.compile(rf"(?<![a-z])(?!{mention})[*_]{{0,3}}(?:{names}){colon}", flags)
 
     def find(self, text: str) -> list[re.Match[str]]:
         """Find the field's name at the starts of lines or, failing that, within them."""

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from math import fsum
 from typing import Literal
 
-from vmlbench.methods.trace import Trace
+from vmlbench.methods.trace import Step, Test, Trace, unanswered
 from vmlbench.reporting.figure import Line, Panel
-from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.scores import MAX_UNANSWERED, Scores
 from vmlbench.store.runs import StoredRun
+from vmlbench.task import MSE
 
 Curve = Mapping[int, float | None]
 
@@ -24,11 +25,18 @@ def runs_and_mean(curves: Sequence[Curve], label: str, *, stairs: bool = False) 
 
 
 def learning_curve(run: StoredRun, on: Literal["batch", "test"] = "batch") -> Curve:
-    """A learning run's score by step: on the batch before its update, or on the test after it."""
+    """A learning run's score by step: on the batch before its update, or on the test after it.
+
+    A step has no MSE if silence, which is scored as the training mean, would decide it.
+    """
     trace = Trace.read(run.details())
-    if on == "test":
-        return {test.step: test.score for test in trace.tests}
-    return {number: step.score for number, step in enumerate(trace.steps, 1)}
+    scored: Mapping[int, Step | Test] = (
+        {test.step: test for test in trace.tests}
+        if on == "test"
+        else dict(enumerate(trace.steps, 1))
+    )
+    most = MAX_UNANSWERED if MSE.name in run.result.metrics else 1
+    return {n: None if unanswered(s.predictions) > most else s.score for n, s in scored.items()}
 
 
 def training_panel(

@@ -12,6 +12,7 @@ from vmlbench.task import Metric
 
 ALPHA = 0.05
 MIN_PAIRS = 3  # Two accuracies on a small test differ by the same amount too often by chance.
+MAX_SILENCE = 0.5  # Two sides that leave more unanswered are alike for that reason alone.
 FLOOR = 1e-6  # Of the median. It gives a perfect score a logarithm.
 
 
@@ -24,6 +25,7 @@ class Paired:
     pairs: int
     failed: int  # Runs with no value. Leaving them out would flatter their side.
     gains: Sequence[float]
+    silent: bool = False  # Both sides left much of their tests unanswered.
 
     @classmethod
     def of(cls, first: Scores, second: Scores) -> "Paired":
@@ -46,13 +48,16 @@ class Paired:
             values = [math.log(max(value, floor, math.ulp(0))) for value in values]
         sign = -1 if first.metric.is_loss else 1
         gains = [sign * (a - b) for a, b in zip(values[::2], values[1::2], strict=True)]
-        return cls(first.metric, ids, len(pairs), 0, gains)
+        silent = all((side.share("unanswered") or 0) > MAX_SILENCE for side in (first, second))
+        return cls(first.metric, ids, len(pairs), 0, gains, silent)
 
     @property
     def obstacle(self) -> str:
         """Why there is no interval, if there is none."""
         if self.failed:
             return counted(self.failed, "failed run")
+        if self.silent:
+            return "both mostly unanswered"
         return f"needs {MIN_PAIRS} seeds" if self.pairs < MIN_PAIRS else ""
 
     @property

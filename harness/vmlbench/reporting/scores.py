@@ -10,7 +10,7 @@ from vmlbench.reporting.gaps import Gap
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
-MAX_UNANSWERED = 0.1  # Of a regression test. Beyond it, the training mean would do the scoring.
+MAX_UNANSWERED = 0.1  # In regression. Beyond it, the training mean would do the scoring.
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,10 @@ class Scores:
         return {run.manifest.seed: self.value(run) for run in self.runs}
 
     def value(self, run: StoredRun) -> float | None:
-        silent = "mse" in self.metric.name and (self._read(run, "unanswered") or 0) > MAX_UNANSWERED
-        return None if silent else self._read(run, self.metric.name)
+        name = self.metric.name
+        shares = ("unanswered", name.replace("mse", "unanswered")) if "mse" in name else ()
+        silent = any((self._read(run, share) or 0) > MAX_UNANSWERED for share in shares)
+        return None if silent else self._read(run, name)
 
     def _read(self, run: StoredRun, name: str) -> float | None:
         return run.result.metrics.get(self.prefix + name)

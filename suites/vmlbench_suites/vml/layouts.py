@@ -12,6 +12,7 @@ from vmlbench.reporting.cells import (
     number,
     run_cells,
     score_cell,
+    shortfall,
     silence,
 )
 from vmlbench.reporting.scores import Scores
@@ -146,12 +147,14 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
                 overall, part = board.scores(arm, entrant), board.scores(arm, entrant, metric)
                 value = part.value(overall.best_run) if part.runs else None
                 text = f"{value:.1e}" if value and value < 1e-4 else number(value, metric, 4)
-                detail = [mean_and_spread(part, 4), *(silence(part) if metric is MSE else ())]
+                remarks = [*shortfall(part), *silence(part)] if metric is MSE else []
+                detail = [mean_and_spread(part, 4), *remarks]
                 cell = score_cell(part, text, "\n".join(detail), figure)
                 cells.append(if_measured(part, cell))
             rows.append(cells)
         protocol = entrant.departures.get("tool_protocol", tools.settings["tool_protocol"])
         channel = {"native": "tool calls", "fenced": "fenced code blocks"}[protocol]
+        reached = f"The learner reached the interpreter by {channel}."
         yield Table(
             f"Table 5. Sine, with and without a code interpreter, MSE ↓: {entrant.label}",
             [
@@ -164,7 +167,7 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
             [Section(rows)],
             [
                 "Each column is the run with the best overall test score, above the mean of all.",
-                f"The learner reached the interpreter by {channel}.",
+                *([reached] if board.scores(tools, entrant).runs else []),
                 controls.NOTE,
             ],
             source=f"A neural net and Llama-3-70B, in Table 5 of {published.SOURCE}",

@@ -19,7 +19,10 @@ Drawing = Callable[[Board], Iterator[Table]]
 Column = Callable[[Scores], Cell]
 
 TRAIN_MSE = replace(MSE, name="train_mse", title="Training MSE")
-TRAIN_NOTE = "Training MSE is the mean over the last epoch's batches, and then over the runs."
+TRAIN_NOTE = (
+    "Training MSE is the mean over the last epoch's batches, and then over the runs. A run fails "
+    "if it left over a tenth of those, or of its test, unanswered."
+)
 WORDS = Metric("description_words", "Words", is_loss=True)
 
 
