@@ -66,6 +66,8 @@ def test_reads_every_recorded_reply(recorded):
         ("The model has reached the output of 0.63, which is a real number.", 0.63),
         ("The model predicts the output as 0.", 0),
         ("I'm currently predicting a value of 1.25.", 1.25),
+        ('"Output: 7.78."', 7.78),
+        ('"Output:" 11.06', 11.06),
         ("I will provide a prediction of 0.6 with 2 decimals.", 0.6),
         ("Explanations: The input is 5.4, which is in range. The output is 5.40.", 5.4),
         ("The output is 0.5.\nExplanation: It fits. The output is a real number.", 0.5),

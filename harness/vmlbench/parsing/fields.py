@@ -46,6 +46,8 @@ MAX_VALUE_LENGTH = 1000
 
 def read_output(text: str, read_value: Callable[[str], T]) -> T:
     """Read the `Output:` field. A reply with none may give its value apart from its working."""
+    if text.startswith('"') and text.count('"') == 2 and OUTPUT.find(text):
+        text = text.replace('"', "")  # The whole reply, or the field's name, is quoted.
     fields = OUTPUT.find(text)
     if len(fields) > MAX_FIELDS:
         raise UnreadableError("the reply gives several outputs")
