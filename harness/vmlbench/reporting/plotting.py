@@ -109,9 +109,9 @@ def _draw(figure: Figure) -> Canvas:
             _mark(axes, mark, legend)
         _frame(axes, panel, room)
         heights.append(0.13 * len(_wrap(panel.text, room + 8, 8).splitlines()))
-    title = _wrap(figure.title, int(width * 11), 3)
+    title = _wrap(figure.title, int(width * 11), 6)
     canvas.suptitle(title, fontsize=10)
-    labels = [_wrap(label, int(width * 12), 2) for label in legend.samples]
+    labels = [_wrap(label, int(width * 12), 4) for label in legend.samples]
     across = max(1, min(len(labels), int(width * 14 / (max(map(len, labels), default=0) + 7))))
     if labels:
         samples = [sample for _, sample in legend.samples.values()]
