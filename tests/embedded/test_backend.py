@@ -60,10 +60,11 @@ def test_cancelling_and_closing_end_calls(open_backend, folder):
     async def scenario(backend):
         long = [Request((user("Hi"),), 900, temperature=0.1, seed=seed) for seed in range(40)]
         tasks = [asyncio.create_task(backend.complete(request)) for request in long]
-        before = await backend.complete(HELLO)
+        sampled = replace(HELLO, temperature=0.1)  # A greedy one would be answered from memory.
+        before = await backend.complete(sampled)
         for task in tasks[::2]:
             task.cancel()
-        assert (await backend.complete(HELLO)).text == before.text
+        assert (await backend.complete(sampled)).text == before.text
         await backend.close()
         outcomes = await asyncio.gather(*tasks, return_exceptions=True)
         assert {asyncio.CancelledError, ServiceError} <= {type(item) for item in outcomes}
