@@ -16,7 +16,7 @@ from vmlbench.method import IMAGE_TOKENS, Calls, Outcome
 from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
-from vmlbench.methods.trace import Point, Test
+from vmlbench.methods.trace import Point, Test, unanswered
 from vmlbench.parsing import whole_text
 from vmlbench.parsing.fields import read_output
 from vmlbench.store.journal import Entry
@@ -171,7 +171,7 @@ def values(entries: Sequence[Entry]) -> list[Any]:
 def scored_test(data: Dataset, entries: Sequence[Entry], prefix: str = "") -> dict[str, float]:
     """Return a run's metrics from the replies to a test."""
     metrics = data.test_metrics(values(entries)) | {
-        "unanswered": fmean(bool(entry.failure) for entry in entries),
+        "unanswered": unanswered(values(entries)),
         "truncated": fmean(entry.failure == "truncated" for entry in entries),
     }
     return {prefix + name: value for name, value in metrics.items()}

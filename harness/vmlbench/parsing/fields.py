@@ -101,7 +101,8 @@ def _unnamed(text: str) -> list[str]:
     fields, last_line = EXPLANATIONS.find(text), text.rpartition("\n")[2].strip()
     opening = text[: fields[0].start()].strip() if fields else ""
     conclusions = [_CONCLUSION.match(last_line), *_LATER_CONCLUSION.finditer(last_line)]
-    stated = [last_line[found.start() :][: MAX_VALUE_LENGTH + 1] for found in conclusions if found]
+    starts = [found.start() for found in conclusions if found]
+    stated = [last_line[start : start + MAX_VALUE_LENGTH + 1] for start in starts]
     return list(filter(None, [opening, *stated])) or [text]
 
 
