@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct, structs
 
-from vmlbench.hashing import digest
+from vmlbench.support.hashing import digest
 
 Capability = Literal["text", "images", "tools", "prompt_logprobs"]
 Finish = Literal["stop", "tool_calls", "length", "refusal"]

@@ -9,9 +9,9 @@ from msgspec import structs
 
 from vmlbench import prompts
 from vmlbench.chat import Image, Reply, Request
-from vmlbench.hashing import digest
 from vmlbench.parsing import UnreadableError
 from vmlbench.store.journal import Entry, Journal
+from vmlbench.support.hashing import digest
 from vmlbench.task import DataT
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from vmlbench.chat import Image
 from vmlbench.errors import UsageError, unknown
-from vmlbench.small_files import read_small_file
+from vmlbench.support.small_files import read_small_file
 
 if TYPE_CHECKING:
     from jinja2 import Template

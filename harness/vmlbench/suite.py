@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from vmlbench.hashing import digest
 from vmlbench.method import Method
+from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
 if TYPE_CHECKING:

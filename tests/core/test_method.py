@@ -1,5 +1,5 @@
-from vmlbench.hashing import digest
 from vmlbench.method import Method
+from vmlbench.support.hashing import digest
 
 
 class Timed(Method):

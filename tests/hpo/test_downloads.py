@@ -7,9 +7,9 @@ from threading import Thread
 
 import pytest
 
-from vmlbench import downloads
-from vmlbench.downloads import Download, cache_folder
 from vmlbench.errors import UsageError
+from vmlbench.support import downloads
+from vmlbench.support.downloads import Download, cache_folder
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec import structs
 
 from vmlbench.chat import Usage
-from vmlbench.hashing import digest
 from vmlbench.store.files import write_json
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord, Result, Spending
 from vmlbench.store.runs import MANIFEST, RESULT, StoredRun
+from vmlbench.support.hashing import digest
 
 
 def runs_of(arm, values, model="m", settings=None, created="2027", status="complete", **metrics):

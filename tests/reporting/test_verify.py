@@ -21,7 +21,7 @@ from vmlbench.store.runs import (
     supersede,
     write_result,
 )
-from vmlbench.sync import wait_for
+from vmlbench.support.sync import wait_for
 from vmlbench.verifying.checks import Checker
 
 PLACE = "test/4/7/0"

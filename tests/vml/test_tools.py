@@ -5,9 +5,9 @@ import pytest
 
 from tests.player import text_of
 from tests.vml.support import alone, cells, entries_of, last_turn, trace_of
-from vmlbench import sandbox
+from vmlbench.formulas import sandbox
+from vmlbench.formulas.sandbox import run_python
 from vmlbench.methods.probe import Probe
-from vmlbench.sandbox import run_python
 from vmlbench_suites.vml.tasks.regression import SINE
 
 TINY = {"steps": 1, "test_size": 3}

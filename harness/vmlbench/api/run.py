@@ -35,7 +35,7 @@ from vmlbench.runner.workspace import Workspace
 from vmlbench.store.records import Result
 from vmlbench.store.runs import MANIFEST, StoredRun, open_run
 from vmlbench.suite import Suite
-from vmlbench.sync import wait_for
+from vmlbench.support.sync import wait_for
 
 MOST_REASONS = 10  # That are printed. The rest are in the results.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from vmlbench.errors import UsageError
 from vmlbench.registry import Registry
 from vmlbench.store.runs import run_folders
-from vmlbench.sync import wait_for
+from vmlbench.support.sync import wait_for
 from vmlbench.verifying.checks import Check, Checker
 
 

@@ -11,7 +11,7 @@ from vmlbench.backends.base import Backend, BackendKind
 from vmlbench.backends.model import Model
 from vmlbench.backends.prices import Price
 from vmlbench.errors import UsageError, unknown
-from vmlbench.small_files import read_small_file, read_toml
+from vmlbench.support.small_files import read_small_file, read_toml
 
 _SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
 _FORM = "A model is written backend:NAME or backend:NAME@http://host:8000/v1."

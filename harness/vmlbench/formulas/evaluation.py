@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from vmlbench.formulas.sandbox import SandboxError, session
 from vmlbench.learning.answers import Answer
 from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.formulas import MATH
-from vmlbench.sandbox import SandboxError, session
 
 ROWS_AT_ONCE = 10_000
 Function = Callable[[Sequence[float]], list[Any]]  # From constants, to a value or None for a row.

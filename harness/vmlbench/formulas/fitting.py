@@ -9,7 +9,7 @@ from scipy.optimize import least_squares
 
 from vmlbench.formulas.evaluation import Function, function_of
 from vmlbench.formulas.form import Form
-from vmlbench.sandbox import SandboxError
+from vmlbench.formulas.sandbox import SandboxError
 
 RANDOM_STARTS = 60  # Tried beside the guesses. The best few are refined.
 REFINED = 4

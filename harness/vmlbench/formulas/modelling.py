@@ -8,11 +8,11 @@ from typing import Any
 from vmlbench.context import Context
 from vmlbench.formulas.evaluation import apply, input_names
 from vmlbench.formulas.form import Form
-from vmlbench.hashing import digest
 from vmlbench.learning.answers import Number
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.store.journal import Entry
-from vmlbench.sync import in_turn
+from vmlbench.support.hashing import digest
+from vmlbench.support.sync import in_turn
 
 
 class Modeller:

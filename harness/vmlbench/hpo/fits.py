@@ -15,10 +15,10 @@ import numpy as np
 from filelock import AsyncFileLock
 from numpy.typing import NDArray
 
-from vmlbench.downloads import cache_folder, replacing
-from vmlbench.hashing import digest
 from vmlbench.hpo.space import Config
 from vmlbench.hpo.workers import Workers
+from vmlbench.support.downloads import cache_folder, replacing
+from vmlbench.support.hashing import digest
 
 Labels = NDArray[np.integer[Any]]
 

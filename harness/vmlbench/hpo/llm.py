@@ -14,7 +14,8 @@ from vmlbench.hpo.proposal import read_proposal
 from vmlbench.hpo.searchers import Searcher, Trial
 from vmlbench.hpo.space import Config, Space, as_json, check
 from vmlbench.methods.asking import ask_until_read, with_correction
-from vmlbench.parsing import UnreadableError, whole_text, without_thinking
+from vmlbench.parsing import UnreadableError, whole_text
+from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import PromptFolder
 from vmlbench.store.journal import Entry
 

@@ -16,7 +16,6 @@ from vmlbench.backends.spec import resolve_backends
 from vmlbench.chat import Reply, Request
 from vmlbench.context import Context
 from vmlbench.errors import UsageError, needs_extra, unknown
-from vmlbench.hashing import digest
 from vmlbench.hpo.llm import PROMPTS, TEMPLATES, Briefing, Conversation, LlmSearcher
 from vmlbench.hpo.methods import LlmSearch
 from vmlbench.hpo.searchers import Trial
@@ -24,6 +23,7 @@ from vmlbench.hpo.space import Choice, Integer, Parameter, Real
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
 from vmlbench.store.journal import Journal
+from vmlbench.support.hashing import digest
 
 with needs_extra("hpo"):
     import optuna

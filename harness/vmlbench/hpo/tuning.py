@@ -8,11 +8,11 @@ import msgspec
 from msgspec import structs
 
 from vmlbench.context import Context, gather
-from vmlbench.hashing import digest
 from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError
 from vmlbench.hpo.searchers import Searcher, Trial
 from vmlbench.hpo.space import Config, as_json
 from vmlbench.method import Outcome
+from vmlbench.support.hashing import digest
 
 
 async def tune(

@@ -7,8 +7,8 @@ from typing import Any
 
 from vmlbench.chat import Image, Record
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
 from vmlbench.learning.answers import Answer, Number
+from vmlbench.support.hashing import digest
 
 
 class Example(Record, frozen=True):

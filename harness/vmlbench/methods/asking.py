@@ -8,7 +8,8 @@ from msgspec import structs
 from vmlbench.chat import Message, Reply, Request, user
 from vmlbench.context import Context, Reader
 from vmlbench.errors import ServiceError
-from vmlbench.parsing import UnreadableError, whole_text, without_thinking
+from vmlbench.parsing import UnreadableError, whole_text
+from vmlbench.parsing.thinking import without_thinking
 from vmlbench.store.journal import Entry
 
 ATTEMPTS = 3

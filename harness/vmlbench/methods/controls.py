@@ -39,7 +39,7 @@ class Sklearn(SupervisedMethod, frozen=True):
     estimator: Literal["svm", "mlp"] = Field(default="svm", description="The kind of model.")
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        from vmlbench.sync import in_turn
+        from vmlbench.support.sync import in_turn
 
         data = self.reduced(context.data)
         predictions = await context.record(

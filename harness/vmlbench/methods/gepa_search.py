@@ -8,14 +8,14 @@ from gepa.core.adapter import EvaluationBatch
 
 from vmlbench.chat import Hints, Request, user
 from vmlbench.context import Context, gather
-from vmlbench.hashing import digest
 from vmlbench.learning.dataset import Dataset
 from vmlbench.methods.asking import ask_for_text
 from vmlbench.methods.gepa import GEPA
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.trace import Candidate
 from vmlbench.store.journal import Entry
-from vmlbench.sync import Bridge
+from vmlbench.support.hashing import digest
+from vmlbench.support.sync import Bridge
 
 COMPONENT = "description"
 

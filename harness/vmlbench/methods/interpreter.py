@@ -11,10 +11,10 @@ from msgspec import structs
 
 from vmlbench.chat import Message, Reply, Request, Tool, user
 from vmlbench.context import Context, Reader, gather
+from vmlbench.formulas.sandbox import run_python
 from vmlbench.methods.asking import ask_until_read
 from vmlbench.parsing import UnreadableError, whole_text
 from vmlbench.parsing.code import TOOL_NAME, called_code, fenced_code, up_to_code
-from vmlbench.sandbox import run_python
 from vmlbench.store.journal import Entry
 
 CODE_TURNS = 3  # Replies that may hold code. The next one must answer.

@@ -9,8 +9,9 @@ from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.methods.asking import ask_for_text, ask_until_read, with_correction
 from vmlbench.methods.vml import FEEDBACK, VML
-from vmlbench.parsing import whole_text, without_thinking
+from vmlbench.parsing import whole_text
 from vmlbench.parsing.fields import read_description, read_reasoning
+from vmlbench.parsing.thinking import without_thinking
 from vmlbench.store.journal import Entry
 
 

@@ -8,18 +8,18 @@ from typing import Any
 from vmlbench.chat import Capability, Message, Reply, Request, user
 from vmlbench.context import Context, Reader
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
 from vmlbench.method import Calls, Method, Outcome
 from vmlbench.methods.trace import Step, Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.errands import all_items, run_one
 from vmlbench.own.shelf import Shelf
 from vmlbench.own.wording import worded
-from vmlbench.parsing import without_thinking
+from vmlbench.parsing.thinking import without_thinking
 from vmlbench.registry import Registry
 from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
-from vmlbench.sync import wait_for
+from vmlbench.support.hashing import digest
+from vmlbench.support.sync import wait_for
 from vmlbench.task import ACCURACY, Task
 from vmlbench.verifying.replay import ClosedJournal, DivergenceError
 

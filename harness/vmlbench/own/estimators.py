@@ -14,7 +14,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vmlbench.backends.model import DEFAULT_MODEL
-from vmlbench.downloads import cache_folder
 from vmlbench.errors import UsageError, VmlbenchError, unknown
 from vmlbench.formulas.evaluation import apply
 from vmlbench.methods.trace import Trace
@@ -29,6 +28,7 @@ from vmlbench.own.shelf import Shelf
 from vmlbench.own.split import Split
 from vmlbench.own.values import plain
 from vmlbench.store.runs import StoredRun, find_run
+from vmlbench.support.downloads import cache_folder
 
 
 class UnansweredError(VmlbenchError):

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import Field
 
 from vmlbench.context import Context, gather
-from vmlbench.hashing import digest
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.probe import Probe
 from vmlbench.own.errands import all_items, run_one
 from vmlbench.own.schema import Schema
+from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from random import Random
 
 from vmlbench.chat import Record
-from vmlbench.hashing import digest
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.own.schema import Schema
+from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
 StoredExample = tuple[str, int | float | str, tuple[float, ...]]  # Input, target and features.

@@ -11,7 +11,6 @@ from typing import Annotated, Any, get_args, get_type_hints
 from pydantic import BeforeValidator, Field
 
 from vmlbench.errors import UsageError, unknown
-from vmlbench.hashing import digest
 from vmlbench.method import Method
 from vmlbench.own.formats import READERS
 from vmlbench.own.layout import plain_suite
@@ -21,8 +20,9 @@ from vmlbench.own.table import read_table
 from vmlbench.own.values import clean
 from vmlbench.registry import Registry
 from vmlbench.runner.plan import MAX_SEEDS
-from vmlbench.small_files import read_small_file, read_toml
 from vmlbench.suite import Arm, Suite
+from vmlbench.support.hashing import digest
+from vmlbench.support.small_files import read_small_file, read_toml
 from vmlbench.task import Task
 
 MAX_ARMS = 2000

@@ -3,6 +3,7 @@
 import re
 
 from vmlbench.chat import Reply
+from vmlbench.parsing.thinking import without_thinking
 
 
 class UnreadableError(Exception):
@@ -20,11 +21,6 @@ def whole_text(reply: Reply) -> str:
     if reply.finish == "refusal":
         raise UnreadableError("the model refused", "refused")
     return without_thinking(reply.text)
-
-
-def without_thinking(text: str) -> str:
-    """Drop `<think>` blocks, also where the chat template opened one or none was closed."""
-    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
 def count_words(text: str) -> int:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from vmlbench.hashing import digest
 from vmlbench.reporting.gaps import Gap, run_options
 from vmlbench.reporting.scores import Scores
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
+from vmlbench.support.hashing import digest
 from vmlbench.task import Metric
 
 Cast = frozenset[tuple[str, str]]  # Roles, each with its model's label.

@@ -8,7 +8,6 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vmlbench.hashing import digest
 from vmlbench.reporting.figure import Figure
 from vmlbench.reporting.folder import Output
 from vmlbench.reporting.formats.latex import latex
@@ -16,6 +15,7 @@ from vmlbench.reporting.formats.markdown import escape, footer, markdown
 from vmlbench.reporting.formats.spreadsheet import spreadsheet
 from vmlbench.reporting.gaps import commands
 from vmlbench.reporting.table import Table
+from vmlbench.support.hashing import digest
 
 T = TypeVar("T", Table, Figure)
 CONTENTS = "README.md"

@@ -11,8 +11,8 @@ from typing import Self
 
 from vmlbench.chat import Record
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
 from vmlbench.store.files import read_bytes, read_json, write_json, writing
+from vmlbench.support.hashing import digest
 
 INVENTORY = ".vmlbench.json"
 _DRAFT = ".vmlbench-draft-"

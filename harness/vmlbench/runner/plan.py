@@ -12,11 +12,11 @@ from vmlbench.backends.base import Backend
 from vmlbench.backends.failures import SHORTER_PROMPTS
 from vmlbench.context import CURVES
 from vmlbench.errors import UsageError, unknown
-from vmlbench.hashing import digest
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord, identify
 from vmlbench.suite import Arm, Suite
+from vmlbench.support.hashing import digest
 from vmlbench.task import Data, Task
 
 MAX_SEEDS = 10_000

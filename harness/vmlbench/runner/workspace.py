@@ -6,10 +6,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 import vmlbench
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
 from vmlbench.store.runs import MANIFEST
+from vmlbench.support.hashing import digest
 
 
 class Workspace:

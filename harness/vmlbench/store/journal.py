@@ -11,8 +11,8 @@ from msgspec import structs
 
 from vmlbench.chat import Record, Reply
 from vmlbench.errors import StoreError
-from vmlbench.hashing import digest
 from vmlbench.store.files import read_bytes, reading, write_bytes, writing
+from vmlbench.support.hashing import digest
 
 
 class Entry(Record, frozen=True):

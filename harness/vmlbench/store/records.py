@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 from msgspec import structs
 
 from vmlbench.chat import Record, Usage
-from vmlbench.hashing import digest
 from vmlbench.store.journal import Entry
+from vmlbench.support.hashing import digest
 
 FORMAT = 1
 Status = Literal["complete", "incomplete", "skipped"]

@@ -10,10 +10,10 @@ from typing import Any
 from msgspec import Struct, json
 
 from vmlbench.errors import StoreError, UsageError, unknown
-from vmlbench.hashing import digest
 from vmlbench.store.files import read_json, write_json
 from vmlbench.store.journal import Journal
 from vmlbench.store.records import FORMAT, Checksums, Manifest, Result, models_label, settings_label
+from vmlbench.support.hashing import digest
 
 MANIFEST, RESULT, DETAILS = "manifest.json", "result.json", "details.json.gz"
 CHECKSUMS = "checksums.json.gz"

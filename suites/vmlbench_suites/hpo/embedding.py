@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
-from vmlbench.downloads import cache_folder, replacing
 from vmlbench.errors import UsageError, needs_extra
-from vmlbench.hashing import digest
+from vmlbench.support.downloads import cache_folder, replacing
+from vmlbench.support.hashing import digest
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer

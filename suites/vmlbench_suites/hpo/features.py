@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
+from vmlbench.support.hashing import digest
 
 
 @dataclass(frozen=True)

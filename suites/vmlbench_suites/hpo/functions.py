@@ -6,9 +6,9 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from math import cos, e, exp, pi, sqrt
 
-from vmlbench.hashing import digest
 from vmlbench.hpo.problem import BEST_ERROR, Evaluate, Problem, Score
 from vmlbench.hpo.space import Config, Real
+from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
 Formula = Callable[[float, float], float]

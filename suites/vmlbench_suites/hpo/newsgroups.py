@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vmlbench.downloads import Download, cache_folder, replacing
 from vmlbench.errors import UsageError
-from vmlbench.hashing import digest
+from vmlbench.support.downloads import Download, cache_folder, replacing
+from vmlbench.support.hashing import digest
 from vmlbench_suites.hpo import embedding
 from vmlbench_suites.hpo.features import Features
 

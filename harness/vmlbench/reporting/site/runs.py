@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from vmlbench.chat import Record
-from vmlbench.hashing import digest
 from vmlbench.methods.trace import FEEDBACK_TITLES, Point, Trace
 from vmlbench.reporting.cells import precise
 from vmlbench.reporting.facts import Methods, facts, story
@@ -20,6 +19,7 @@ from vmlbench.reporting.scores import Scores
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import models_label
 from vmlbench.store.runs import StoredRun
+from vmlbench.support.hashing import digest
 from vmlbench.task import Metric
 
 

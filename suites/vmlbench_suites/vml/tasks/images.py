@@ -11,10 +11,10 @@ from typing import Any
 from zipfile import BadZipFile
 
 from vmlbench.chat import Image
-from vmlbench.downloads import Download, cache_folder, replacing
 from vmlbench.errors import UsageError, needs_extra
 from vmlbench.learning.answers import Label
 from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.support.downloads import Download, cache_folder, replacing
 from vmlbench.task import ACCURACY, Task
 from vmlbench_suites.vml.tasks.common import classification, shuffled
 
