@@ -1,8 +1,8 @@
 """From a conversation to tokens, and from tokens to text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -10,6 +10,7 @@ from jinja2 import TemplateError
 from transformers import BatchFeature
 
 from vmlbench.backends.base import CapabilityError
+from vmlbench.backends.embedded.templates import with_fixed_date
 from vmlbench.chat import Image, Message, Request
 from vmlbench.errors import ServiceError
 
@@ -18,13 +19,6 @@ if TYPE_CHECKING:
 
 # Put inside a control token that a message spells out. The text is tokenized apart there.
 _BREAK = "\ufdd0"
-# Some templates print the day or start a reasoning block. Neither is part of a request.
-TEMPLATE_SETTINGS: dict[str, Any] = {
-    "tokenize": False,
-    "add_generation_prompt": True,
-    "strftime_now": date(2025, 1, 1).strftime,
-    "enable_thinking": False,
-}
 
 
 class Patch(NamedTuple):
@@ -94,7 +88,17 @@ class Codec:
         if any(message.images for message in messages):
             raise CapabilityError("This model takes no images. Choose a vision model.", "images")
         turns = [{"role": m.role, "content": self._plain(m.text)} for m in messages]
-        return str(self.tokenizer.apply_chat_template(turns, **TEMPLATE_SETTINGS))
+        return self._apply(self.tokenizer.get_chat_template(), turns)
+
+    def _apply(self, template: str, turns: Sequence[object]) -> str:
+        text: str = self.tokenizer.apply_chat_template(
+            turns,
+            chat_template=with_fixed_date(template),
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
+        )
+        return text
 
     def _plain(self, text: str) -> str:
         return self._controls.sub(lambda found: found[0][0] + _BREAK + found[0][1:], text)

@@ -10,7 +10,7 @@ import PIL.Image
 from torch import Tensor
 from transformers import BatchFeature
 
-from vmlbench.backends.embedded.prompts import TEMPLATE_SETTINGS, Codec, Patch, Prompt
+from vmlbench.backends.embedded.prompts import Codec, Patch, Prompt
 from vmlbench.chat import Image, Message
 
 REMEMBERED_IMAGES = 1024
@@ -47,10 +47,7 @@ class VisionCodec(Codec):
 
     def _render(self, messages: tuple[Message, ...]) -> str:
         turns = [{"role": m.role, "content": [*map(self._part, m.parts)]} for m in messages]
-        template = self.processor.chat_template
-        return str(
-            self.tokenizer.apply_chat_template(turns, chat_template=template, **TEMPLATE_SETTINGS)
-        )
+        return self._apply(self.processor.chat_template, turns)
 
     def _part(self, part: str | Image) -> dict[str, str]:
         if isinstance(part, Image):
