@@ -9,6 +9,7 @@ from msgspec import structs
 
 from vmlbench import prompts
 from vmlbench.chat import Image, Reply, Request
+from vmlbench.events import Callback, DescriptionChanged, StepEnded
 from vmlbench.parsing import UnreadableError
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.support.hashing import digest
@@ -29,6 +30,8 @@ class Context(Generic[DataT]):
     templates: Mapping[str, str]
     journal: Journal
     call: Callable[[str, Request], Awaitable[Reply]]  # From a role and a request.
+    run_id: str = ""
+    send: Callback = lambda event: None
 
     def render(self, name: str, /, **values: Any) -> tuple[str | Image, ...]:
         return prompts.render(self.templates, name, **values)
@@ -36,6 +39,12 @@ class Context(Generic[DataT]):
     def seed_at(self, place: str) -> int:
         """Return a 31-bit seed that depends on the place and the run's seed alone."""
         return int(digest([self.seed, place]), 16) >> 33
+
+    def step_ended(self, step: int, score: float | None) -> None:
+        self.send(StepEnded(self.run_id, step, score))
+
+    def description_changed(self, step: int, description: str) -> None:
+        self.send(DescriptionChanged(self.run_id, step, description))
 
     async def ask(self, role: str, place: str, request: Request, read: Reader) -> Entry:
         """Call the model of `role`, unless the journal has this request's reply at `place`."""

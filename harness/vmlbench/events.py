@@ -1,0 +1,30 @@
+"""What a `Runner` tells its callbacks. Each event holds the id of its run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    run: str
+    step: int  # From 1. In a search, a step is a trial.
+    score: float | None  # On the step's batch, before its update, or the trial's error.
+
+
+@dataclass(frozen=True)
+class DescriptionChanged:
+    run: str
+    step: int
+    description: str
+
+
+@dataclass(frozen=True)
+class RunEnded:
+    run: str
+    status: str  # `complete`, `incomplete` or `skipped`.
+    metrics: Mapping[str, float | None]
+    reason: str  # Why it isn't complete.
+
+
+Event = StepEnded | DescriptionChanged | RunEnded
+Callback = Callable[[Event], object]
