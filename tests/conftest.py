@@ -1,4 +1,6 @@
+import csv
 import json
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +56,26 @@ def spec(server):
 @pytest.fixture
 def results(tmp_path):
     return tmp_path / "results"
+
+
+@pytest.fixture
+def prices(tmp_path):
+    return shutil.copy(ROOT / "examples" / "prices.csv", tmp_path / "prices.csv")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write rows as CSV, or text as it is."""
+
+    def write_file(content, name="table.csv", encoding="utf-8", **dialect):
+        with (tmp_path / name).open("w", encoding=encoding, newline="") as file:
+            if isinstance(content, str):
+                file.write(content)
+            else:
+                csv.writer(file, **dialect).writerows(content)
+        return tmp_path / name
+
+    return write_file
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from vmlbench.chat import Image
+from vmlbench.chat import Image, user
 from vmlbench.errors import UsageError, unknown
 from vmlbench.support.small_files import read_small_file
 
@@ -75,6 +75,11 @@ def render(sources: Mapping[str, str], name: str, **values: Any) -> tuple[str | 
         ) from None
     pieces = enumerate(text.split(_IMAGE_MARK))
     return tuple(Image(b64decode(piece)) if n % 2 else piece for n, piece in pieces if piece)
+
+
+def render_file(path: Path, **values: Any) -> str:
+    """Fill in a template of no prompt set, whose text becomes a setting or the data of a run."""
+    return user(*render({path.stem: _read(path)}, path.stem, **values)).text.strip()
 
 
 def _read(path: Path) -> str:

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils import check_array
 
 from vmlbench.formulas.evaluation import input_names
-from vmlbench.own.grid import position_of
-from vmlbench.own.schema import Column, Kind
+from vmlbench.tabular.grid import position_of
+from vmlbench.tabular.schema import Column, Kind
 
 
 def cells_of(inputs: Any) -> tuple[Any, list[list[Any]]]:

@@ -13,8 +13,8 @@ from vmlbench.methods.trace import Step, Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.errands import all_items, run_one
 from vmlbench.own.shelf import Shelf
-from vmlbench.own.wording import worded
 from vmlbench.parsing.thinking import without_thinking
+from vmlbench.prompts import render_file
 from vmlbench.registry import Registry
 from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
@@ -63,7 +63,8 @@ class _Chat:
 
     @property
     def turns(self) -> list[Message]:
-        return [user(worded("follow_up", question=question)) for question in self.questions]
+        template = Path(__file__).with_name("templates") / "follow_up.j2"
+        return [user(render_file(template, question=question)) for question in self.questions]
 
     @property
     def keys(self) -> list[str]:

@@ -9,9 +9,9 @@ import tomli_w
 
 from vmlbench.chat import Record
 from vmlbench.errors import UsageError
-from vmlbench.own.schema import Schema
 from vmlbench.store.files import write_bytes
 from vmlbench.support.small_files import read_small_file, read_toml
+from vmlbench.tabular.schema import Schema
 
 _PARTS = re.compile(r"\s*\+\+\+ *\n(.*?)\n\+\+\+ *(?:\n|$)(.*)", re.DOTALL)
 

@@ -23,12 +23,12 @@ from vmlbench.own.arrays import cells_of, columns_of, rows_by_name
 from vmlbench.own.ask import ask
 from vmlbench.own.description import Head
 from vmlbench.own.errands import run_one
-from vmlbench.own.schema import Schema, decimals_for
 from vmlbench.own.shelf import Shelf
-from vmlbench.own.split import Split
-from vmlbench.own.values import plain
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.downloads import cache_folder
+from vmlbench.tabular.schema import Schema, decimals_for
+from vmlbench.tabular.split import Split
+from vmlbench.tabular.values import plain
 
 
 class UnansweredError(VmlbenchError):

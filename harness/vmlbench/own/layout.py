@@ -7,13 +7,13 @@ from functools import partial
 from vmlbench.methods.controls import Constant
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.own.split import Split
 from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import arrow, mean_cell, number, score_cell
 from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
+from vmlbench.tabular.split import Split
 
 NOTE = "± is the standard deviation of runs. The best run is picked on the test set."
 FLOOR_NOTE = "constant is the one answer that does best on the test set."

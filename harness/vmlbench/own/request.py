@@ -10,15 +10,15 @@ from vmlbench.method import Method
 from vmlbench.methods.controls import Constant, Sklearn
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
-from vmlbench.own.formats import READERS
 from vmlbench.own.layout import plain_suite
-from vmlbench.own.options import TableOptions
 from vmlbench.own.shelf import Shelf
-from vmlbench.own.split import Split
 from vmlbench.own.suite_file import for_methods, read_suite
-from vmlbench.own.table import read_table
 from vmlbench.registry import Registry
 from vmlbench.suite import Arm, Suite
+from vmlbench.tabular.file_formats import READERS
+from vmlbench.tabular.options import TableOptions
+from vmlbench.tabular.split import Split
+from vmlbench.tabular.to_task import read_table
 
 TABLE_METHODS: tuple[type[Method], ...] = (VML, ICL, Sklearn, Constant)
 TABLE_KEYS = TableOptions.model_fields.keys() - {"table", "target"}

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from vmlbench.chat import Record
-from vmlbench.own.split import Split
 from vmlbench.store.files import read_json, write_json
 from vmlbench.suite import Arm, Suite
 from vmlbench.support.hashing import digest
+from vmlbench.tabular.split import Split
 
 if TYPE_CHECKING:
     from vmlbench.registry import Registry

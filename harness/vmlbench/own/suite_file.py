@@ -12,17 +12,17 @@ from pydantic import BeforeValidator, Field
 
 from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Method
-from vmlbench.own.formats import READERS
 from vmlbench.own.layout import plain_suite
-from vmlbench.own.options import Keys, TableOptions
-from vmlbench.own.split import Split
-from vmlbench.own.table import read_table
-from vmlbench.own.values import clean
 from vmlbench.registry import Registry
 from vmlbench.runner.plan import MAX_SEEDS
 from vmlbench.suite import Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.support.small_files import read_small_file, read_toml
+from vmlbench.tabular.file_formats import READERS
+from vmlbench.tabular.options import Keys, TableOptions
+from vmlbench.tabular.split import Split
+from vmlbench.tabular.to_task import read_table
+from vmlbench.tabular.values import clean
 from vmlbench.task import Task
 
 MAX_ARMS = 2000

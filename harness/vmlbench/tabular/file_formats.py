@@ -10,7 +10,7 @@ from statistics import mode
 from typing import Any
 
 from vmlbench.errors import UsageError, needs_extra, unknown
-from vmlbench.own.grid import (
+from vmlbench.tabular.grid import (
     HEADER_ROWS,
     Grid,
     Row,
@@ -20,7 +20,7 @@ from vmlbench.own.grid import (
     some,
     tidy,
 )
-from vmlbench.own.options import TableOptions
+from vmlbench.tabular.options import TableOptions
 
 MAX_BYTES = 200_000_000
 SEPARATORS = "\t;,|"

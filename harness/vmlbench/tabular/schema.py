@@ -3,15 +3,18 @@
 import json
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import pstdev
 from typing import Literal
 
 from vmlbench.chat import Record
 from vmlbench.learning.answers import Answer, Label, Number
-from vmlbench.own.values import Value
-from vmlbench.own.wording import worded
+from vmlbench.prompts import render_file
+from vmlbench.tabular.values import Value
 
 Kind = Literal["number", "date", "text"]
+
+DEFINITION = Path(__file__).with_name("definition.j2")
 
 
 class Column(Record, frozen=True):
@@ -43,7 +46,7 @@ class Schema(Record, frozen=True):
     @property
     def protocol(self) -> dict[str, object]:
         """The task's settings. The epochs are those that Xiao et al. use."""
-        text = worded("definition", columns=self.columns, target=self.target, labels=self.labels)
+        text = render_file(DEFINITION, columns=self.columns, target=self.target, labels=self.labels)
         return {"definition": text, "epochs": 5 if self.labels else 2}
 
     def show(self, row: Sequence[Value]) -> str:

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from vmlbench.errors import UsageError
-from vmlbench.own import spelling
-from vmlbench.own.grid import Grid
-from vmlbench.own.options import TableOptions
-from vmlbench.own.schema import Kind
-from vmlbench.own.values import Value, plain
+from vmlbench.tabular import numbers_and_dates
+from vmlbench.tabular.grid import Grid
+from vmlbench.tabular.options import TableOptions
+from vmlbench.tabular.schema import Kind
+from vmlbench.tabular.values import Value, plain
 
 Cell = tuple[str, Any]  # Where it is, and what it holds.
 
@@ -49,7 +49,7 @@ class ColumnReader:
         read = [numbers.get(value) if isinstance(value, str) else value for value in values]
         good = sum(value is not None for value in read)
         if good and not slips:
-            if _DATE_NAME.search(name) and (days := spelling.serial_dates(read)):
+            if _DATE_NAME.search(name) and (days := numbers_and_dates.serial_dates(read)):
                 return "date", days
             if unit:
                 self.notes.append(f"{name} is read as numbers, without its unit {unit}.")
@@ -72,7 +72,7 @@ class ColumnReader:
         self, name: str, texts: list[str], places: dict[Value, str]
     ) -> tuple[dict[str, Value], str]:
         if self.options.decimal:
-            return spelling.numbers(texts, self.options.decimal)
+            return numbers_and_dates.numbers(texts, self.options.decimal)
         readings = _best_readings(texts)
         if len(readings) == 1:
             return next(iter(readings.values()))
@@ -103,7 +103,7 @@ class ColumnReader:
         return marks
 
     def _dates(self, name: str, texts: list[str], places: dict[Value, str]) -> dict[str, Value]:
-        readings = spelling.dates(texts)
+        readings = numbers_and_dates.dates(texts)
         if self.options.dates in readings:
             return readings[self.options.dates]
         first, *others = [*readings.values()] or [{}]
@@ -117,6 +117,6 @@ class ColumnReader:
 
 def _best_readings(texts: list[str]) -> dict[str, tuple[dict[str, Value], str]]:
     """Read numbers with each decimal mark, and keep the mark that reads most, or both."""
-    readings = {mark: spelling.numbers(texts, mark) for mark in ".,"}
+    readings = {mark: numbers_and_dates.numbers(texts, mark) for mark in ".,"}
     most = max(len(numbers) for numbers, _ in readings.values())
     return {mark: reading for mark, reading in readings.items() if len(reading[0]) == most}

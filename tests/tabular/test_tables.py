@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vmlbench.errors import UsageError
-from vmlbench.own import formats, spelling
-from vmlbench.own.options import TableOptions
-from vmlbench.own.table import read_table
+from vmlbench.tabular import file_formats, numbers_and_dates
+from vmlbench.tabular.options import TableOptions
+from vmlbench.tabular.to_task import read_table
 
 HEADER = ["Area", "Town", "Date", "Price"]
 ROWS = [
@@ -171,7 +171,7 @@ def test_a_file_of_another_format_is_refused(name, write):
 
 
 def test_a_file_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_BYTES", 100)
+    monkeypatch.setattr(file_formats, "MAX_BYTES", 100)
     with pytest.raises(UsageError, match="Save a sample"):
         read(write(TABLE))
 
@@ -206,7 +206,7 @@ def test_an_ambiguous_date_is_settled_by_the_user(write):
 def test_a_number_is_read_in_any_spelling(cents, marks, brackets):
     text = f"{abs(cents) / 100:,.2f}".translate(str.maketrans(",.", marks))
     text = text if cents >= 0 else f"({text})" if brackets else f"−{text}"
-    assert spelling.numbers([text], marks[1]) == ({text: cents / 100}, "")
+    assert numbers_and_dates.numbers([text], marks[1]) == ({text: cents / 100}, "")
 
 
 def test_codes_quotes_and_gaps_stay_what_they_are(write):

@@ -8,14 +8,14 @@ from random import Random
 from typing import Any
 
 from vmlbench.errors import UsageError
-from vmlbench.own.columns import NOT_AVAILABLE, ColumnReader
-from vmlbench.own.features import row_encoder
-from vmlbench.own.formats import read_grid
-from vmlbench.own.grid import Grid, filled, is_blank, name_key, some, tidy
-from vmlbench.own.options import TableOptions
-from vmlbench.own.schema import Column, Schema, decimals_for
-from vmlbench.own.split import Split
-from vmlbench.own.values import Value
+from vmlbench.tabular.column_types import NOT_AVAILABLE, ColumnReader
+from vmlbench.tabular.features import row_encoder
+from vmlbench.tabular.file_formats import read_grid
+from vmlbench.tabular.grid import Grid, filled, is_blank, name_key, some, tidy
+from vmlbench.tabular.options import TableOptions
+from vmlbench.tabular.schema import Column, Schema, decimals_for
+from vmlbench.tabular.split import Split
+from vmlbench.tabular.values import Value
 
 SIZE = 100  # Of the training set and of the test set, where the table has enough rows.
 TEST_SHARE = 0.2

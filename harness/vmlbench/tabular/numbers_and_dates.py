@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime, timedelta
 from itertools import product
 
-from vmlbench.own.values import Value, plain
+from vmlbench.tabular.values import Value, plain
 
 _SIGNS = str.maketrans("−–－＋．，’", "---+.,'")
 _QUANTITY = re.compile(

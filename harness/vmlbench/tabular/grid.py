@@ -8,8 +8,8 @@ from random import Random
 from typing import Any, Self
 
 from vmlbench.errors import UsageError, unknown
-from vmlbench.own.options import MAX_ROWS
-from vmlbench.own.values import clean
+from vmlbench.tabular.options import MAX_ROWS
+from vmlbench.tabular.values import clean
 
 Row = tuple[int, Sequence[Any]]  # Its number as the user's editor shows it, and its cells.
 

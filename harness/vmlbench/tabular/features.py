@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from statistics import median
 
-from vmlbench.own.schema import Column
-from vmlbench.own.values import Value
+from vmlbench.tabular.schema import Column
+from vmlbench.tabular.values import Value
 
 MAX_TERMS = 200  # For each column.
 Encoder = Callable[[Value], list[float]]

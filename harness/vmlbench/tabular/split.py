@@ -7,8 +7,8 @@ from random import Random
 
 from vmlbench.chat import Record
 from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.own.schema import Schema
 from vmlbench.support.hashing import digest
+from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task
 
 StoredExample = tuple[str, int | float | str, tuple[float, ...]]  # Input, target and features.

@@ -1,0 +1,1 @@
+"""From a file to typed columns to a task."""
