@@ -8,7 +8,7 @@ from tests.server import LlmServer
 
 @pytest.fixture(autouse=True)
 def _quick_and_keyless(monkeypatch):
-    monkeypatch.setattr("vmlbench.backends.patience.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("vmlbench.backends.retries.FIRST_WAIT", 0.002)
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_")):
             monkeypatch.delenv(name)

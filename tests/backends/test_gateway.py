@@ -31,7 +31,7 @@ def echo(body):
 
 @both
 def test_every_passing_fault_is_retried(server, monkeypatch, kind):
-    monkeypatch.setattr("vmlbench.backends.patience.LONGEST_WAIT", 0.01)
+    monkeypatch.setattr("vmlbench.backends.retries.LONGEST_WAIT", 0.01)
     server.faults = list(FAULTS)
     backend = backend_for(kind, "any", server.url, retries=len(FAULTS), timeout=0.3)
     backend._client  # noqa: B018 (Importing the SDK would use up the first timeout.)

@@ -5,7 +5,7 @@ from tests.backends.support import transport  # noqa: F401
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):
-    monkeypatch.setattr("vmlbench.backends.patience.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("vmlbench.backends.retries.FIRST_WAIT", 0.002)
 
 
 @pytest.fixture

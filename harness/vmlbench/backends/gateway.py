@@ -19,8 +19,8 @@ from vmlbench.backends.base import (
 from vmlbench.backends.budget import Bill, Budget
 from vmlbench.backends.caching import Warmer, cached_prefix
 from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
-from vmlbench.backends.patience import Patience
 from vmlbench.backends.prices import FREE, Price
+from vmlbench.backends.retries import Retries
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
@@ -83,7 +83,7 @@ class Gateway:
 
     async def _persist(self, request: Request) -> tuple[Reply, int]:
         """The one retry loop. Return the reply and the cap that it had."""
-        patience = Patience(self.model)
+        retries = Retries(self.model)
         answers = self._answers
         while True:
             start = now()
@@ -91,18 +91,18 @@ class Gateway:
                 async with self._turn(request) as bill:
                     start = now()
                     cap = self.backend.most_output(request)
-                    reply = await self._attempt(request, min(patience.seconds, self.model.timeout))
+                    reply = await self._attempt(request, min(retries.seconds, self.model.timeout))
                     bill.charge(reply.cost)
                     return reply, cap
             except AdjustedError:
                 continue
             except TransientError as error:
                 took = now() - start
-                wait = patience.wait_after(error, took, others_answered=self._answers > answers)
+                wait = retries.wait_after(error, took, others_answered=self._answers > answers)
                 answers = self._answers
                 absent = isinstance(error, UnreachableError) and not self._answers
-                if wait is None or (absent and patience.attempts > 3):
-                    raise self._give_up(error, patience.attempts) from None
+                if wait is None or (absent and retries.attempts > 3):
+                    raise self._give_up(error, retries.attempts) from None
             await self._sleep(wait)
 
     @asynccontextmanager

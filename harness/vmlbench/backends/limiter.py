@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from vmlbench.backends.descriptors import socket_allowance
+from vmlbench.backends.open_files import socket_allowance
 from vmlbench.chat import Hints
 
 # Calls started in one turn of the event loop. More would keep it from seeing, and so from timing,

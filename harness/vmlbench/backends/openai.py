@@ -9,7 +9,6 @@ import msgspec
 from msgspec import structs
 
 from vmlbench.backends import responses, tokens
-from vmlbench.backends.audit import Audit
 from vmlbench.backends.caching import SHORTEST_PREFIX, cached_prefix
 from vmlbench.backends.chat_completions import (
     Completion,
@@ -20,6 +19,7 @@ from vmlbench.backends.chat_completions import (
 from vmlbench.backends.failures import ContextError, RejectedError
 from vmlbench.backends.model import Model
 from vmlbench.backends.remote import Json, RemoteBackend
+from vmlbench.backends.server_checks import ServerChecks
 from vmlbench.chat import Capability, Reply, Request
 from vmlbench.errors import ServiceError, TransientError
 
@@ -44,7 +44,7 @@ class OpenAIBackend(RemoteBackend):
         self.service = model.service or _SERVICES.get(urlsplit(self.url).hostname or "")
         self.owner: str | None = None if model.url and not self.service else ""
         self._asking_owner = asyncio.Lock()
-        self._audit = Audit(self._count, self._ask, model.name)
+        self._checks = ServerChecks(self._count, self._ask, model.name)
         self._gpt_reasoner = bool(_CAN_REASON.match(model.name)) and not self.service
         self.reasons = model.effort not in (None, "none")
         self.bills_cache = self.hosted or self.service == "deepseek"
@@ -116,7 +116,7 @@ class OpenAIBackend(RemoteBackend):
             # The context leaves less room for reasoning than the cap.
             del body[_cap_field(settings)]
             completion = await self.chat(body)
-        await self._audit.check(request, completion)
+        await self._checks.check(request, completion)
         reply = completion.reply
         if "prefill" in settings and self.owner == "llamacpp":  # Recent versions repeat it.
             return structs.replace(reply, text=reply.text.removeprefix(request.prefill))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from filelock import BaseFileLock
 
-from vmlbench.backends.descriptors import open_file_limit
 from vmlbench.backends.gateway import Gateway
+from vmlbench.backends.open_files import open_file_limit
 from vmlbench.context import gather
 from vmlbench.runner.allowance import Amount
 from vmlbench.runner.execute import Executor

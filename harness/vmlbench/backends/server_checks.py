@@ -13,7 +13,7 @@ from vmlbench.backends.failures import too_long
 from vmlbench.chat import Capability, Message, Request
 
 
-class Audit:
+class ServerChecks:
     """Ollama cuts long prompts and ignores images that a model can't see. `transformers serve`
     ignores images and tools, and llama.cpp tools, where the chat template has no place for them.
 

@@ -9,7 +9,7 @@ FIRST_WAIT = 0.125  # Seconds. Each later wait is twice as long.
 LONGEST_WAIT = 60
 
 
-class Patience:
+class Retries:
     """What is left of one call's retries and deadline. Time in our own queues doesn't count."""
 
     def __init__(self, model: Model) -> None:
