@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from vmlbench.api.ask import ask as ask
     from vmlbench.api.compare import compare as compare
     from vmlbench.api.export import export as export
     from vmlbench.api.list_suites import list_suites as list_suites
@@ -11,17 +12,16 @@ if TYPE_CHECKING:
     from vmlbench.api.run import run as run
     from vmlbench.api.show import show as show
     from vmlbench.api.verify import verify as verify
-    from vmlbench.hpo.sampler import LLMSampler as LLMSampler
-    from vmlbench.own.ask import ask as ask
-    from vmlbench.own.estimators import VMLClassifier as VMLClassifier
-    from vmlbench.own.estimators import VMLRegressor as VMLRegressor
+    from vmlbench.integrations.optuna_sampler import LLMSampler as LLMSampler
+    from vmlbench.integrations.scikit_learn.estimators import VMLClassifier as VMLClassifier
+    from vmlbench.integrations.scikit_learn.estimators import VMLRegressor as VMLRegressor
 
 # Each name is imported on first use, so that the command line starts at once.
 _MODULES = {
-    "LLMSampler": "hpo.sampler",
-    "VMLClassifier": "own.estimators",
-    "VMLRegressor": "own.estimators",
-    "ask": "own.ask",
+    "LLMSampler": "integrations.optuna_sampler",
+    "VMLClassifier": "integrations.scikit_learn.estimators",
+    "VMLRegressor": "integrations.scikit_learn.estimators",
+    "ask": "api.ask",
     "compare": "api.compare",
     "export": "api.export",
     "list_suites": "api.list_suites",

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any, Self
 
 from vmlbench.backends.base import BackendKind
@@ -27,11 +26,8 @@ class Registry:
     prompts: list[PromptFolder] = field(default_factory=list)
 
     @classmethod
-    def installed(cls, results: Path | None = None) -> Self:
-        """Collect what the entry points of the group `vmlbench` list.
-
-        With `results`, add the users' own tables and suites that were run into that folder.
-        """
+    def installed(cls) -> Self:
+        """Collect what the entry points of the group `vmlbench` list."""
         registry = cls()
         for entry_point in entry_points(group="vmlbench"):
             try:
@@ -43,11 +39,6 @@ class Registry:
                     f"Can't load {entry_point.value} of {owner}: {str(error).rstrip('.')}. "
                     "Mend or uninstall that package."
                 ) from error
-        places = ("own/", "*/own/", "*/*/own/")  # A results folder may be copied into another.
-        if results and (folders := [own for place in places for own in results.glob(place)]):
-            from vmlbench.own.shelf import register
-
-            register(folders, registry)
         return registry
 
     def add(self, component: Component) -> None:

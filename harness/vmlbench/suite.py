@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from vmlbench.reporting.figure import Figure
     from vmlbench.reporting.table import Table
 
+MAX_SEEDS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Arm:

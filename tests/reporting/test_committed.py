@@ -4,7 +4,7 @@ from pathlib import Path
 
 import vmlbench
 from vmlbench.api.report import Report
-from vmlbench.registry import Registry
+from vmlbench.own.stored import registry_for
 from vmlbench.store.runs import open_run
 
 ROOT = Path(__file__).parents[2]
@@ -13,7 +13,7 @@ RESULTS, REPORTS = ROOT / "results", ROOT / "reports"
 
 def test_the_results_verify():
     """In part is enough only for a task whose data set is a download."""
-    tasks = Registry.installed(RESULTS).tasks
+    tasks = registry_for(RESULTS).tasks
     for check in vmlbench.verify(RESULTS):
         assert (check.faults, check.reread_places) == ([], []), check.folder
         run = open_run(check.folder)

@@ -10,6 +10,7 @@ import vmlbench
 from tests.reporting.made_up import contents
 from vmlbench.learning.answers import Number
 from vmlbench.registry import Registry
+from vmlbench.runner.verification import Checker
 from vmlbench.store.files import read_json, write_bytes, write_json
 from vmlbench.store.journal import Journal
 from vmlbench.store.runs import (
@@ -22,7 +23,6 @@ from vmlbench.store.runs import (
     write_result,
 )
 from vmlbench.support.sync import wait_for
-from vmlbench.verifying.checks import Checker
 
 PLACE = "test/4/7/0"
 

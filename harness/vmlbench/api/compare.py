@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vmlbench.api.selecting import listed, runs_of_models
 from vmlbench.errors import UsageError, unknown
-from vmlbench.registry import Registry
+from vmlbench.own.stored import registry_for
 from vmlbench.reporting.book import COMPARE, Book, comparison_chapter
 from vmlbench.reporting.comparison import Comparison
 from vmlbench.reporting.folder import Folder
@@ -25,7 +25,7 @@ def compare(
 
     With `out`, also write them and their plots to the folder `compare` in it.
     """
-    registry = Registry.installed(Path(results))
+    registry = registry_for(Path(results))
     models, tasks = listed(model), listed(task)
     arms = [arm for each in registry.find_suites(listed(suite) or ["all"]) for arm in each.arms]
     known = sorted({arm.task.name for arm in arms})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vmlbench.api.selecting import listed, runs_of_models
 from vmlbench.errors import UsageError
-from vmlbench.registry import Registry
+from vmlbench.own.stored import registry_for
 from vmlbench.reporting.book import Book, suite_folder
 from vmlbench.reporting.chapter import CONTENTS, contents
 from vmlbench.reporting.folder import Folder, Output
@@ -48,7 +48,7 @@ class Report:
         if seeds is not None and seeds < 1:
             raise UsageError(f"--seeds must be at least 1, not {seeds}.")
         self._out, self._tables_only = Path(out), tables_only
-        self._registry = registry = Registry.installed(Path(results))
+        self._registry = registry = registry_for(Path(results))
         chosen = registry.find_suites(listed(suite) or ["all"])
         suites = list(registry.suites.values())
         self._spared = {suite_folder(each.name) for each in suites if each not in chosen}

@@ -23,10 +23,10 @@ from vmlbench.reporting.drawing import draw_tables
 from vmlbench.reporting.table import Table
 from vmlbench.reporting.terminal import open_console
 from vmlbench.reporting.text import printable
-from vmlbench.runner.allowance import Allowance
 from vmlbench.runner.consent import checked_budget, get_consent
 from vmlbench.runner.estimate import Estimate, estimate, estimate_table
 from vmlbench.runner.execute import Executor
+from vmlbench.runner.forecast import Forecast
 from vmlbench.runner.job import Job
 from vmlbench.runner.plan import Selection, plan
 from vmlbench.runner.progress import Progress
@@ -123,7 +123,7 @@ def run(
     get_consent(jobs, budget, console)
     workspace.prepare()
     asked.save(workspace.results)
-    calls = _finish(jobs, workspace, Allowance(budget, jobs), console, ray)
+    calls = _finish(jobs, workspace, Forecast(budget, jobs), console, ray)
     stored = [_stored(job, workspace) for job in jobs]
     refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
     _tell_reasons(console, "skipped", [job.result.reason for job in refused if not job.fault])
@@ -136,7 +136,7 @@ def run(
 def _finish(
     jobs: Sequence[Job],
     workspace: Workspace,
-    allowance: Allowance,
+    forecast: Forecast,
     console: Console,
     ray: str | None,
 ) -> int:
@@ -154,7 +154,7 @@ def _finish(
     ]
     progress = Progress(pending, console)
     gateways = {gateway for job in pending for gateway in job.gateways.values()}
-    scheduler = Scheduler(Executor(workspace, gateways, progress, allowance), pending)
+    scheduler = Scheduler(Executor(workspace, gateways, progress, forecast), pending)
     with ExitStack() as stack:
         work = scheduler.run_all
         if ray is not None and pending:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from vmlbench.errors import UsageError
-from vmlbench.registry import Registry
+from vmlbench.own.stored import registry_for
+from vmlbench.runner.verification import Check, Checker
 from vmlbench.store.runs import run_folders
 from vmlbench.support.sync import wait_for
-from vmlbench.verifying.checks import Check, Checker
 
 
 def verify(results: str | Path = "results", *, data_dir: str | Path | None = None) -> list[Check]:
@@ -14,7 +14,7 @@ def verify(results: str | Path = "results", *, data_dir: str | Path | None = Non
     if data_dir is not None and not Path(data_dir).is_dir():
         raise UsageError(f"{data_dir} is not a folder. Check --data-dir.")
     folders = run_folders(Path(results))
-    checker = Checker(Registry.installed(Path(results)), Path(data_dir) if data_dir else None)
+    checker = Checker(registry_for(Path(results)), Path(data_dir) if data_dir else None)
 
     async def check_all() -> list[Check]:
         return [await checker.check(folder) for folder in folders]

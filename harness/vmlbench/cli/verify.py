@@ -8,7 +8,7 @@ from vmlbench.reporting.terminal import open_console
 from vmlbench.reporting.text import counted, printable
 
 if TYPE_CHECKING:
-    from vmlbench.verifying.checks import Check
+    from vmlbench.runner.verification import Check
 
 SHOWN = 8  # Faults of one run.
 

@@ -1,1 +1,1 @@
-"""Users' own work: their tables, their suites in TOML, and estimators for scikit-learn."""
+"""Users' own suites: read from a table or a TOML file, laid out, and kept with their results."""

@@ -11,7 +11,7 @@ from vmlbench.methods.controls import Constant, Sklearn
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.own.layout import plain_suite
-from vmlbench.own.shelf import Shelf
+from vmlbench.own.stored import OwnFolder, registry_for
 from vmlbench.own.suite_file import for_methods, read_suite
 from vmlbench.registry import Registry
 from vmlbench.suite import Arm, Suite
@@ -46,11 +46,11 @@ class Asked:
         ]
 
     def save(self, results: Path) -> None:
-        shelf = Shelf(results)
+        folder = OwnFolder(results)
         for split in self.splits.values():
-            shelf.keep_split(split)
+            folder.keep_split(split)
         for suite in self.own:
-            shelf.keep_suite(suite)
+            folder.keep_suite(suite)
 
 
 def read_request(
@@ -58,8 +58,8 @@ def read_request(
     registry: Registry,
     target: str | None,
     settings: Mapping[str, Any],
-    methods: Sequence[str] = (),
-    results: Path | None = None,
+    methods: Sequence[str],
+    results: Path,
 ) -> Asked:
     if target is not None:
         if len(wanted) != 1 or not _may_be_table(wanted[0], registry):
@@ -77,7 +77,7 @@ def read_request(
             raise UsageError(f"Name the column of {each} to predict, with --target COLUMN.")
         else:  # An own suite that was run before is known by its name, but is no part of `all`.
             known = each == "all" or each in registry.suites
-            where = registry if known else Registry.installed(results)
+            where = registry if known else registry_for(results)
             asked.suites += where.find_suites([str(each)])
     asked.suites = list(dict.fromkeys(asked.suites))
     return asked

@@ -14,8 +14,7 @@ from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Method
 from vmlbench.own.layout import plain_suite
 from vmlbench.registry import Registry
-from vmlbench.runner.plan import MAX_SEEDS
-from vmlbench.suite import Arm, Suite
+from vmlbench.suite import MAX_SEEDS, Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.support.small_files import read_small_file, read_toml
 from vmlbench.tabular.file_formats import READERS

@@ -11,8 +11,8 @@ from vmlbench.backends.budget import Budget
 from vmlbench.errors import UsageError
 from vmlbench.reporting.terminal import open_console, print_tables
 from vmlbench.reporting.text import printable
-from vmlbench.runner.allowance import MARGIN
 from vmlbench.runner.estimate import dollars, estimate, estimate_table, known_cost
+from vmlbench.runner.forecast import MARGIN
 from vmlbench.runner.job import Job
 
 ASK_ABOVE = 10  # US dollars.

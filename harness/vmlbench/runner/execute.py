@@ -13,7 +13,7 @@ from vmlbench.chat import Reply, Request
 from vmlbench.context import Context
 from vmlbench.errors import ServiceError, StoreError
 from vmlbench.method import Outcome
-from vmlbench.runner.allowance import Allowance
+from vmlbench.runner.forecast import Forecast
 from vmlbench.runner.job import Job
 from vmlbench.runner.progress import Progress
 from vmlbench.runner.workspace import Workspace
@@ -42,7 +42,7 @@ class _WatchedJournal(Journal):
             raise
         if is_new:
             self._job.answered[entry.role] += bool(entry.reply and entry.is_first_attempt)
-            self._executor.allowance.observe(self._job, entry)
+            self._executor.forecast.observe(self._job, entry)
 
 
 class Executor:
@@ -51,10 +51,10 @@ class Executor:
         workspace: Workspace,
         gateways: Collection[Gateway],
         progress: Progress,
-        allowance: Allowance,
+        forecast: Forecast,
     ) -> None:
         self.workspace, self.gateways = workspace, gateways
-        self.progress, self.allowance = progress, allowance
+        self.progress, self.forecast = progress, forecast
         self.write_error: WriteError | None = None
         self._out_of_budget = ""
 
@@ -71,7 +71,7 @@ class Executor:
             gateway = job.gateways[role]
             if gateway.stop_reason:
                 reasons.append(f"{gateway.model.spec}: {gateway.stop_reason}")
-        if self._out_of_budget and self.allowance.is_charged(job):
+        if self._out_of_budget and self.forecast.is_charged(job):
             reasons.append(self._out_of_budget)
         if reason := next(filter(None, reasons), ""):
             job.fault = reason
@@ -128,7 +128,7 @@ class Executor:
         try:
             reply = await gateway.complete(request)
         except BudgetError:
-            self._out_of_budget = self._out_of_budget or self.allowance.explain()
+            self._out_of_budget = self._out_of_budget or self.forecast.explain()
             raise ServiceError(self._out_of_budget) from None
         self.progress.called(gateway, reply)
         known = versions[role] = versions.get(role) or reply.version

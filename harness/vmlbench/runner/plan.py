@@ -15,11 +15,10 @@ from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord, identify
-from vmlbench.suite import Arm, Suite
+from vmlbench.suite import MAX_SEEDS, Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.task import Data, Task
 
-MAX_SEEDS = 10_000
 GUESS_ERROR = 1.25  # A prompt that is guessed to be less far over the context is tried.
 
 

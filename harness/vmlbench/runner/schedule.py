@@ -10,8 +10,8 @@ from filelock import BaseFileLock
 from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.open_files import open_file_limit
 from vmlbench.context import gather
-from vmlbench.runner.allowance import Amount
 from vmlbench.runner.execute import Executor
+from vmlbench.runner.forecast import Amount
 from vmlbench.runner.job import Job
 
 RUNS_AT_ONCE = 256  # For each model. It bounds memory.
@@ -26,11 +26,11 @@ class Scheduler:
     """Each cast of models has a lane of its own, so a slow or stopped one holds up no other."""
 
     def __init__(self, executor: Executor, jobs: Sequence[Job]) -> None:
-        self.executor, self.allowance = executor, executor.allowance
+        self.executor, self.forecast = executor, executor.forecast
         self._waiting: defaultdict[Lane, deque[Job]] = defaultdict(deque)
         # Started runs go first. Under a cap the order is the tables', so that cells fill one by
         # one. Else long runs lead, so that none is left to run alone at the end.
-        capped = self.allowance.budget.caps_anything
+        capped = self.forecast.budget.caps_anything
         for job in sorted(jobs, key=lambda j: (not j.answered, 0 if capped else -j.calls_left)):
             self._waiting[_lane(job)].append(job)
         self._elsewhere: list[Job] = []  # Another process has them.
@@ -59,9 +59,9 @@ class Scheduler:
 
     def _share_out(self) -> Amount:
         """Pause the runs that would take what older ones need to finish. Return what is left."""
-        spare, first = self.allowance.spare, True
+        spare, first = self.forecast.spare, True
         for job in self._running.values():
-            need = self.allowance.forecast(job)
+            need = self.forecast.need(job)
             if first or spare.covers(need):
                 job.may_call.set()
             else:
@@ -74,14 +74,14 @@ class Scheduler:
         while self._elsewhere:
             job = self._elsewhere.pop()
             self._waiting[_lane(job)].append(job)
-        allowance, busy = self.allowance, Counter(map(_lane, self._running.values()))
-        on_trial = {part for job in self._running.values() for part in allowance.untried(job)}
+        forecast, busy = self.forecast, Counter(map(_lane, self._running.values()))
+        on_trial = {part for job in self._running.values() for part in forecast.untried(job)}
         lanes = deque(self._waiting)
         while lanes:  # They take turns, so that a cap is shared between the models.
             queue = self._waiting[lane := lanes.popleft()]
             if not queue or busy[lane] >= self._width:
                 continue
-            need, untried = allowance.forecast(queue[0]), allowance.untried(queue[0])
+            need, untried = forecast.need(queue[0]), forecast.untried(queue[0])
             if self.executor.hopeless(queue[0]):
                 queue.popleft()
             elif not spare.covers(need) or untried & on_trial:
@@ -94,7 +94,7 @@ class Scheduler:
     def _start_cheapest(self) -> None:
         """No run is expected to fit. One may yet, and its calls are kept if it doesn't."""
         if rest := [job for queue in self._waiting.values() for job in queue]:
-            job = min(rest, key=self.allowance.forecast)
+            job = min(rest, key=self.forecast.need)
             self._waiting[_lane(job)].remove(job)
             if not self.executor.hopeless(job):
                 self._start(job)

@@ -4,18 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 
 from vmlbench.chat import Record
+from vmlbench.own.layout import plain_suite
+from vmlbench.registry import Registry
 from vmlbench.store.files import read_json, write_json
 from vmlbench.suite import Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.split import Split
-
-if TYPE_CHECKING:
-    from vmlbench.registry import Registry
 
 
 class _StoredArm(Record, frozen=True):
@@ -32,14 +31,14 @@ class _StoredSuite(Record, frozen=True):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class OwnFolder:
     results: Path
 
     @property
     def folder(self) -> Path:
         return self.results / "own"
 
-    def errands(self, kind: str) -> Path:
+    def unscored(self, kind: str) -> Path:
         """A results folder for runs that have no score. It lies too deep for reports to find."""
         return self.folder / "calls" / kind
 
@@ -63,10 +62,14 @@ class Shelf:
         return self.folder / "tasks" / f"{task}.json.gz"
 
 
-def register(folders: Sequence[Path], registry: "Registry") -> None:
-    """Add the tasks and suites of `own/` folders, but no arm whose plugin has since gone."""
-    from vmlbench.own.layout import plain_suite
+def registry_for(results: Path) -> Registry:
+    """Return what is installed, with the users' tables and suites that were run into `results`.
 
+    An arm whose plugin has since gone is left out.
+    """
+    places = ("own/", "*/own/", "*/*/own/")  # A results folder may be copied into another.
+    folders = [own for place in places for own in results.glob(place)]
+    registry = Registry.installed()
     tasks, methods = registry.tasks, registry.methods
     paths = (path for folder in folders for path in folder.glob("tasks/*.json.gz"))
     splits = {split.name: split for split in (read_json(path, Split) for path in paths)}
@@ -82,6 +85,7 @@ def register(folders: Sequence[Path], registry: "Registry") -> None:
             if arm.task in tasks and arm.method in methods
         ]
         registry.suites.setdefault(name, plain_suite(name, suite.summary, arms, splits))
+    return registry
 
 
 def _stored(arm: Arm) -> _StoredArm:

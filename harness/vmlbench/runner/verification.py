@@ -12,6 +12,7 @@ from vmlbench.errors import StoreError, UsageError
 from vmlbench.hpo.problem import BEST_ERROR
 from vmlbench.method import Method
 from vmlbench.registry import Registry
+from vmlbench.runner.replay import ClosedJournal, differences, replay
 from vmlbench.store.files import read_json
 from vmlbench.store.records import Checksums, identify, spending_by_role
 from vmlbench.store.runs import (
@@ -24,7 +25,6 @@ from vmlbench.store.runs import (
     open_run,
 )
 from vmlbench.task import Task
-from vmlbench.verifying.replay import ClosedJournal, differences, replay
 
 Status = Literal["verified", "in part", "not complete", "failed"]
 

@@ -8,8 +8,8 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from optuna.trial import TrialState
 
 from tests.server import text_of
+from vmlbench import LLMSampler
 from vmlbench.errors import UsageError
-from vmlbench.hpo import LLMSampler
 
 SPACE = {
     "rate": FloatDistribution(0.001, 1, log=True),

@@ -11,17 +11,17 @@ from vmlbench.errors import UsageError
 from vmlbench.method import Calls, Method, Outcome
 from vmlbench.methods.trace import Step, Trace
 from vmlbench.methods.vml import VML
-from vmlbench.own.errands import all_items, run_one
-from vmlbench.own.shelf import Shelf
+from vmlbench.own.stored import OwnFolder
 from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import render_file
 from vmlbench.registry import Registry
+from vmlbench.runner.items import all_items, run_one
+from vmlbench.runner.replay import ClosedJournal, DivergenceError
 from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.hashing import digest
 from vmlbench.support.sync import wait_for
 from vmlbench.task import ACCURACY, Task
-from vmlbench.verifying.replay import ClosedJournal, DivergenceError
 
 ANSWER_TOKENS = 1024
 
@@ -48,7 +48,7 @@ def ask(
     answers = run_one(
         task,
         FollowUp(),
-        Shelf(stored.folder.parent).errands("questions"),
+        OwnFolder(stored.folder.parent).unscored("questions"),
         chat.keys,
         model=model or stored.manifest.models["optimizer"].spec,
         **{"quiet": True, **options},
@@ -63,7 +63,7 @@ class _Chat:
 
     @property
     def turns(self) -> list[Message]:
-        template = Path(__file__).with_name("templates") / "follow_up.j2"
+        template = Path(__file__).with_name("follow_up.j2")
         return [user(render_file(template, question=question)) for question in self.questions]
 
     @property
@@ -107,7 +107,7 @@ def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tu
         raise UsageError(f"{run.id} has no optimizer's steps. Name a run of the method vml.")
     if not run.complete:
         raise UsageError(f"{run.id} is not complete. Run its command again first.")
-    split = Shelf(run.folder.parent).split(manifest.task)
+    split = OwnFolder(run.folder.parent).split(manifest.task)
     if not (task := split.task() if split else registry.tasks.get(manifest.task)):
         raise UsageError(f"The task {manifest.task} is unknown. Restore its plugin, or own/.")
     steps = Trace.read(run.details()).steps

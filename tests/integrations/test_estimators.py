@@ -14,7 +14,7 @@ from tests.player import play, text_of
 from tests.server import Fault
 from vmlbench import VMLClassifier, VMLRegressor
 from vmlbench.errors import ServiceError, UsageError
-from vmlbench.own.estimators import UnansweredError, UnansweredWarning
+from vmlbench.integrations.scikit_learn.estimators import UnansweredError, UnansweredWarning
 
 X = np.random.default_rng(0).uniform(0, 2, (12, 1))
 Y = 3 * X[:, 0] + 4

@@ -13,17 +13,17 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from vmlbench.api.ask import ask
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError, VmlbenchError, unknown
 from vmlbench.formulas.evaluation import apply
+from vmlbench.integrations.scikit_learn import description_file, prediction
+from vmlbench.integrations.scikit_learn.arrays import cells_of, columns_of, rows_by_name
+from vmlbench.integrations.scikit_learn.description_file import Head
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.own import description, prediction
-from vmlbench.own.arrays import cells_of, columns_of, rows_by_name
-from vmlbench.own.ask import ask
-from vmlbench.own.description import Head
-from vmlbench.own.errands import run_one
-from vmlbench.own.shelf import Shelf
+from vmlbench.own.stored import OwnFolder
+from vmlbench.runner.items import run_one
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.downloads import cache_folder
 from vmlbench.tabular.schema import Schema, decimals_for
@@ -92,7 +92,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         numbers = _numbers(cells) if method.formula else [()] * len(shown)
         split = Split(schema, tuple((shown[n], targets[n], numbers[n]) for n in order), ())
 
-        Shelf(self._results).keep_split(split)
+        OwnFolder(self._results).keep_split(split)
         options = {**self._options, "optimizer": self.optimizer}
         run = run_one(split.task(), method, self._results, **options)
         named = hasattr(self, "feature_names_in_")
@@ -113,12 +113,12 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         """Write the description to a text file, which can be edited and given to `load`."""
         check_is_fitted(self, "description_")
         head = replace(self._head, prior=self.prior, settings=dict(self.settings or {}))
-        description.save(Path(path), head, self.description_)
+        description_file.save(Path(path), head, self.description_)
 
     @classmethod
     def load(cls, path: str | Path, model: str, **params: Any) -> Self:
         """Make an estimator that predicts by a saved description, with no fit."""
-        head, text = description.load(Path(path))
+        head, text = description_file.load(Path(path))
         estimator = cls._from_head(head, model, params)
         estimator.description_ = text
         return estimator
@@ -127,7 +127,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
     def from_run(cls, run: str, model: str, results: str | Path = "results", **params: Any) -> Self:
         """Make an estimator from a run of `vml` on a table. It finds columns by their names."""
         stored = find_run(Path(results), run)
-        split = Shelf(stored.folder.parent).split(stored.manifest.task)
+        split = OwnFolder(stored.folder.parent).split(stored.manifest.task)
         if not (split and stored.complete and stored.manifest.method == VML.name):
             raise UsageError(f"{stored.id} is no complete run of vml on a table. Name one that is.")
         settings = {k: v for k, v in stored.manifest.variant.items() if k in VML.model_fields}
@@ -172,7 +172,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
             head.task,
             {**self._settings(), "description": self.description_},
             self._shown(head.task, cells, head.digits),
-            Shelf(self._results).errands("predictions"),
+            OwnFolder(self._results).unscored("predictions"),
             **self._options,
         )
 

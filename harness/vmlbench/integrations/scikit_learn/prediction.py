@@ -13,7 +13,7 @@ from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.probe import Probe
-from vmlbench.own.errands import all_items, run_one
+from vmlbench.runner.items import all_items, run_one
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task

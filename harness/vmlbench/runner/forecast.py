@@ -37,7 +37,7 @@ class _Seen:
     paid: float = 0.0
 
 
-class Allowance:
+class Forecast:
     """Forecasts what runs need of the caps. The `Budget` holds the caps themselves."""
 
     def __init__(self, budget: Budget, jobs: Sequence[Job]) -> None:
@@ -64,7 +64,7 @@ class Allowance:
                 seen.planned += 1
                 seen.guessed += guess
 
-    def forecast(self, job: Job) -> Amount:
+    def need(self, job: Job) -> Amount:
         """Return what the run still needs: its guess, corrected by what its models have taken."""
         cost = calls = 0.0
         for role, count, _ in job.left() if self.budget.caps_anything else ():
@@ -83,7 +83,7 @@ class Allowance:
 
     def is_charged(self, job: Job) -> bool:
         """Tell whether a run needs anything of a cap that has been reached."""
-        cost, calls = self.forecast(job)
+        cost, calls = self.need(job)
         return bool(cost if self.spare.calls > 0 else calls)
 
     def explain(self) -> str:

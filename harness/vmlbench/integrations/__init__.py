@@ -1,0 +1,1 @@
+"""Adapters for other libraries: scikit-learn estimators and an Optuna sampler."""

@@ -1,0 +1,1 @@
+"""The estimators `VMLRegressor` and `VMLClassifier`, and their parts."""

@@ -1,1 +1,0 @@
-"""Checking stored runs against their checksums, and against a replay of their journals."""
