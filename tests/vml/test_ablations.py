@@ -200,4 +200,8 @@ def test_silence_in_training_gives_no_training_loss(train, server):
     assert stored.result.metrics["train_unanswered"] == pytest.approx(1 / 3)
     assert stored.result.metrics["unanswered"] == 0
     assert Scores(TRAIN_MSE).value(stored) is None
-    assert [loss is None for loss in learning_curve(stored).values()] == [True, False, False]
+    assert [loss is None for loss in learning_curve(stored, POLYNOMIAL.metric).values()] == [
+        True,
+        False,
+        False,
+    ]

@@ -51,9 +51,12 @@ def test_the_seed_fixes_the_training_set_and_not_the_test(task):
     assert (len(first.train), len(first.test)) == (100, 40 if task.metric.is_loss else 20)
 
 
-@pytest.mark.parametrize(("task", "noise"), [(LINEAR, 0.1), (POLYNOMIAL, 1)])
-def test_noise_is_the_protocols(task, noise):
-    errors = [e.y - task.load.function(e.x[0]) for e in task.load(0, None).train]
+@pytest.mark.parametrize(
+    ("task", "truth", "noise"),
+    [(LINEAR, lambda x: 3 * x + 4, 0.1), (POLYNOMIAL, lambda x: 3 * x * x + x + 2, 1)],
+)
+def test_noise_is_the_protocols(task, truth, noise):
+    errors = [e.y - truth(e.x[0]) for e in task.load(0, None).train]
     assert stdev(errors) == pytest.approx(noise, rel=0.2)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from vmlbench.context import Context
 from vmlbench.formulas.evaluation import apply, input_names
 from vmlbench.formulas.form import Form
-from vmlbench.learning.answers import Number
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.store.journal import Entry
 from vmlbench.support.hashing import digest
@@ -45,7 +44,7 @@ class Modeller:
         from vmlbench.formulas.fitting import fit
 
         rows, targets = [e.x for e in self.examples], [e.y for e in self.examples]
-        if isinstance(self.context.data.answer, Number):
+        if self.context.data.answer.is_continuous:
             formula = fit(form, self.inputs, rows, targets)
             return f"y = {formula}" if formula else ""
         low, high = min(targets, key=repr), max(targets, key=repr)

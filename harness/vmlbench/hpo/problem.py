@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
 from vmlbench.chat import Record
 from vmlbench.hpo.space import Config, Space
 from vmlbench.task import Metric
 
-BEST_ERROR = Metric("best_error", "Best error", is_loss=True)
-TEST_ERROR = Metric("test_error", "Test error", is_loss=True)  # Of a fair search's best trial.
+# A trial with no proposal is wasted, so no share of them can flatter a search.
+BEST_ERROR = Metric("best_error", "Best error", is_loss=True, max_unanswered=1)
+TEST_ERROR = replace(BEST_ERROR, name="test_error", title="Test error")  # Of a fair search's best.
 
 
 class TrialError(Exception):

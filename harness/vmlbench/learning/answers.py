@@ -1,18 +1,21 @@
 """The kinds of answer: how each is read from a reply, shown in a prompt and scored."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from statistics import fmean
+from functools import partial
+from statistics import fmean, quantiles
 from typing import Any, ClassVar
 
 from vmlbench.chat import Record
 from vmlbench.parsing.values import read_integer, read_label, read_number, read_probabilities
-from vmlbench.task import ACCURACY, MSE, Metric
+from vmlbench.task import ACCURACY, MSE, Compute, Metric, accuracy, mean_squared_error
 
 
 class Answer(Record, frozen=True):
     kind: ClassVar[str]  # Templates choose their wording by it.
-    metric: ClassVar[Metric] = ACCURACY
+    metric: ClassVar[Metric] = ACCURACY  # The one that `score` computes.
+    is_numeric: ClassVar[bool] = False  # A quantity, not a class.
+    is_continuous: ClassVar[bool] = False
 
     def read(self, text: str) -> Any:
         """Read the text of an `Output:` field."""
@@ -22,11 +25,39 @@ class Answer(Record, frozen=True):
         return str(value)
 
     def fallback(self, training_targets: Sequence[Any]) -> Any:
-        """Return what a missing answer is scored as. None is always wrong."""
+        """Return what `score` gets for a missing answer. None is always wrong."""
         return None
 
+    def miss(self, target: Any, training_targets: Sequence[Any]) -> Any:
+        """Return what another metric gets for a missing answer: a valid one that knows nothing."""
+        return fmean(training_targets) if self.is_numeric else self.fallback(training_targets)
+
     def score(self, targets: Sequence[Any], predictions: Sequence[Any]) -> float:
-        return fmean(y == y_hat for y, y_hat in zip(targets, predictions, strict=True))
+        return accuracy(targets, predictions)
+
+    def scorer(self, metric: Metric) -> Compute | None:
+        """Return what computes `metric` for this kind of answer, if anything does.
+
+        A subclass's own `score` computes the metric that the subclass names, or else the task's.
+        """
+        built_in: type[Answer] = next(k for k in type(self).__mro__ if k.__module__ == __name__)
+        has_own_score = type(self).score is not built_in.score
+        if has_own_score and metric.name == self.metric.name:
+            return self.score
+        if metric.compute not in (None, built_in.metric.compute):
+            return metric.compute
+        if metric.name == built_in.metric.name:
+            return partial(built_in.score, self)
+        return self.score if has_own_score and self.metric is built_in.metric else None
+
+    def constants(self, targets: Sequence[Any]) -> list[Any]:
+        """List good constant answers for `targets`, the best by `score` first."""
+        by_text = {repr(target): target for target in targets}
+        common = [by_text[text] for text, _ in Counter(map(repr, targets)).most_common(100)]
+        if not self.is_numeric or len(targets) < 2:
+            return common
+        spread = [fmean(targets), *quantiles(targets, n=100, method="inclusive")]
+        return spread + common if self.is_continuous else common + list(map(round, spread))
 
     def average(self, values: Sequence[Any], weights: Sequence[float]) -> Any:
         """Merge answers whose weights add up to 1. In a vote, a tie goes to the earliest."""
@@ -39,6 +70,7 @@ class Answer(Record, frozen=True):
 class Number(Answer, frozen=True):
     kind = "number"
     metric = MSE
+    is_numeric = is_continuous = True
 
     decimals: int = 2  # The learner is asked for this many. What it gives is never rounded.
 
@@ -49,9 +81,7 @@ class Number(Answer, frozen=True):
         return fmean(training_targets)
 
     def score(self, targets: Sequence[float], predictions: Sequence[float]) -> float:
-        errors = [y - y_hat for y, y_hat in zip(targets, predictions, strict=True)]
-        # Unlike `**` and `fmean`, this overflows to infinity and doesn't raise.
-        return sum(error * error for error in errors) / len(errors)
+        return mean_squared_error(targets, predictions)
 
     def average(self, values: Sequence[float], weights: Sequence[float]) -> float:
         return sum(value * weight for value, weight in zip(values, weights, strict=True))
@@ -61,6 +91,7 @@ class Integer(Answer, frozen=True):
     """The result of a word problem, which is right or wrong."""
 
     kind = "integer"
+    is_numeric = True
 
     def read(self, text: str) -> float:
         return read_integer(text)
@@ -73,6 +104,9 @@ class Label(Answer, frozen=True):
 
     def read(self, text: str) -> int | str:
         return read_label(text, self.labels)
+
+    def miss(self, target: int | str, training_targets: Sequence[Any]) -> int | str | None:
+        return next((label for label in self.labels if label != target), None)
 
 
 class Probabilities(Answer, frozen=True):
@@ -87,6 +121,9 @@ class Probabilities(Answer, frozen=True):
 
     def show(self, value: Sequence[float]) -> str:
         return str(list(value))
+
+    def miss(self, target: Any, training_targets: Sequence[Any]) -> list[float]:
+        return [1 / self.classes] * self.classes
 
     def score(self, targets: Sequence[Any], predictions: Sequence[Any]) -> float:
         return super().score(list(map(likeliest, targets)), list(map(likeliest, predictions)))

@@ -1,7 +1,7 @@
 """Automatic Prompt Engineer (Zhou et al.): sample an instruction from each batch, keep the best."""
 
-import math
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from random import Random
 from statistics import fmean
 from typing import Literal, Self
@@ -10,7 +10,7 @@ from pydantic import Field
 
 from vmlbench.chat import Capability, Hints, Request, user
 from vmlbench.context import Context, gather
-from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.learning.dataset import Dataset, Example, Rank
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.asking import ask_for_text, ask_logprob
 from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, values
@@ -60,18 +60,14 @@ class APE(LearnerMethod, frozen=True):
         # Every candidate is scored on the same examples, so that their ranks compare.
         judges = Random(context.seed_at("score")).sample(data.train, len(batches[0]))
 
-        async def candidate(number: int, batch: Sequence[Example]) -> Candidate:
-            text = await self._propose(context, f"propose/{number}", batch)
-            place = f"score/{number}"
-            score = await self._score(learner, data, place, text, judges) if text else None
-            return Candidate(text, score)
+        async def candidate(number: int, batch: Sequence[Example]) -> tuple[Rank, Candidate] | None:
+            if not (text := await self._propose(context, f"propose/{number}", batch)):
+                return None
+            rank, score = await self._score(learner, data, f"score/{number}", text, judges)
+            return rank, Candidate(text, score)
 
         proposed = await gather(candidate(*each) for each in enumerate(batches, 1))
-        sign = 1 if self.ranking == "training_score" and data.answer.metric.is_loss else -1
-        ranked = sorted(
-            (each for each in proposed if each.description),
-            key=lambda each: math.inf if each.score is None else sign * each.score,
-        )
+        ranked = [each for _, each in sorted(filter(None, proposed), key=itemgetter(0))]
         best = ranked[0].description if ranked else ""
         tested = await learner.test(self.theta(best), candidates=tuple(ranked))
         return Outcome({**tested.metrics, "description_words": count_words(best)}, tested.details)
@@ -92,10 +88,10 @@ class APE(LearnerMethod, frozen=True):
 
     async def _score(
         self, learner: Learner, data: Dataset, place: str, text: str, judges: Sequence[Example]
-    ) -> float:
+    ) -> tuple[Rank, float]:
         if self.ranking == "training_score":
             replies = await learner.predict(learner.prompt(self.theta(text)), place, judges, 1)
-            return data.score(judges, values(replies))
+            return data.rank(judges, values(replies)), data.score(judges, values(replies))
         context = learner.context
 
         async def logprob(n: int, example: Example) -> float:
@@ -103,4 +99,5 @@ class APE(LearnerMethod, frozen=True):
             target = data.answer.show(example.y)
             return await ask_logprob(context, "learner", f"{place}/{n}", (prompt,), target)
 
-        return fmean(await gather(logprob(*numbered) for numbered in enumerate(judges)))
+        likelihood = fmean(await gather(logprob(*numbered) for numbered in enumerate(judges)))
+        return Rank(False, -likelihood, 0), likelihood

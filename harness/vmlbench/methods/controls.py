@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from io import BytesIO
-from statistics import fmean, mode
 from typing import Any, Literal
 
 from pydantic import Field
 
 from vmlbench.chat import Image
 from vmlbench.context import Context
-from vmlbench.learning.answers import Integer, Number
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Outcome
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
@@ -23,12 +21,7 @@ class Constant(SupervisedMethod, frozen=True):
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         data = self.reduced(context.data)
-        targets = [example.y for example in data.test]
-        if isinstance(data.answer, Number):
-            best = fmean(targets)
-        else:
-            best = {repr(target): target for target in targets}[mode(map(repr, targets))]
-        return _outcome(data, [best] * len(targets))
+        return _outcome(data, [data.best_constant()] * len(data.test))
 
 
 class Sklearn(SupervisedMethod, frozen=True):
@@ -63,11 +56,11 @@ class Sklearn(SupervisedMethod, frozen=True):
             "max_iter": 5000,
             "random_state": seed,
         }
-        if isinstance(data.answer, Number | Integer):
+        if data.answer.is_numeric:
             regressor = SVR() if self.estimator == "svm" else MLPRegressor(**net)
             model = TransformedTargetRegressor(regressor, transformer=StandardScaler())
             outputs = model.fit(train, targets).predict(test).tolist()
-            return [round(y) if isinstance(data.answer, Integer) else y for y in outputs]
+            return [y if data.answer.is_continuous else round(y) for y in outputs]
         classes = {repr(target): target for target in targets}
         if len(classes) == 1:
             return targets[:1] * len(data.test)

@@ -48,7 +48,8 @@ class Forms(SupervisedMethod, frozen=True):
             if description:
                 replies = await modeller.predict(description, f"holdout/{n}", holdout)
                 score = data.score(holdout, values(replies))
-                ranked.append((data.rank(score, len(holdout), constants), description, score))
+                rank = data.rank(holdout, values(replies), constants)
+                ranked.append((rank, description, score))
         candidates = tuple(Candidate(text, score) for _, text, score in sorted(ranked))
         best = candidates[0].description if candidates else ""
         replies = await modeller.predict(best, "test/0", data.test)

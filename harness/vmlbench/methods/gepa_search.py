@@ -1,5 +1,6 @@
 """The adapter between the `gepa` package's loop and a run's journal."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -28,16 +29,18 @@ class Search:
     def __init__(self, context: Context[Dataset], settings: GEPA) -> None:
         self.context, self.settings, self.data = context, settings, settings.reduced(context.data)
         self.learner, self.bridge = Learner(context, settings), Bridge()
-        self.sign = -1 if self.data.answer.metric.is_loss else 1
         self.replies: dict[tuple[str, int], Entry] = {}  # By description and position.
         self.reflections = 0
 
     async def run(self) -> list[Candidate]:
-        """Return every candidate with its score on the holdout, GEPA's choice first."""
+        """Return every candidate with its score on the holdout, the best first."""
         result = await self.bridge.serve(self._optimize)
-        scores = result.val_aggregate_scores
-        order = sorted(range(len(scores)), key=lambda n: (n != result.best_idx, -scores[n]))
-        return [Candidate(result.candidates[n][COMPONENT], self.sign * scores[n]) for n in order]
+        learned_from, holdout = self.data.split(self.settings.holdout)
+        positions = range(len(learned_from), len(self.data.train))
+        texts = [each[COMPONENT] for each in (result.best_candidate, *result.candidates)]
+        answers = {text: [self.replies[text, n].value for n in positions] for text in texts}
+        ranked = sorted(answers, key=lambda text: self.data.rank(holdout, answers[text]))
+        return [Candidate(text, self.data.score(holdout, answers[text])) for text in ranked]
 
     def _optimize(self) -> Any:
         positions = list(range(len(self.data.train)))
@@ -50,7 +53,7 @@ class Search:
             adapter,
             reflection_lm=self._reflect,
             reflection_minibatch_size=self.settings.batch_size,
-            perfect_score=max(0, self.sign),
+            perfect_score=0,
             stop_callbacks=self._is_spent,
             logger=self,
             seed=self.context.seed,
@@ -71,11 +74,19 @@ class Search:
         new = [n for n in dict.fromkeys(batch) if (text, n) not in self.replies]
         self.bridge.wait(lambda: gather(self._predict(text, position) for position in new))
         replies = [self.replies[text, position] for position in batch]
-        scores = [
-            self.sign * self.data.score([self.data.train[position]], [reply.value])
-            for position, reply in zip(batch, replies, strict=True)
-        ]
+        scores = [self._credit(n, reply.value) for n, reply in zip(batch, replies, strict=True)]
         return EvaluationBatch(replies, scores, batch)
+
+    def _credit(self, position: int, prediction: Any) -> float:
+        """GEPA scores one answer at a time, which a metric such as F1 or R² can't.
+
+        So an answer's credit is what it alone would cost the metric on the whole training set.
+        """
+        if prediction is None and self.data.metric.max_unanswered < 1:
+            return -math.inf
+        predictions = [example.y for example in self.data.train]
+        predictions[position] = prediction
+        return -self.data.rank(self.data.train, predictions).error
 
     def make_reflective_dataset(
         self, candidate: Mapping[str, str], evaluated: Any, components: Sequence[str]

@@ -11,12 +11,12 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
-from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.learning.dataset import Dataset, Example, unanswered
 from vmlbench.method import IMAGE_TOKENS, Calls, Outcome
 from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
-from vmlbench.methods.trace import Point, Test, unanswered
+from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text
 from vmlbench.parsing.fields import read_output
 from vmlbench.store.journal import Entry

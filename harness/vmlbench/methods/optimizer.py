@@ -105,6 +105,7 @@ class Optimizer:
             notes = self._prompt(
                 "notes",
                 review,
+                metric=self.context.data.metric,
                 score=review.score if settings.loss_feedback else None,
                 **settings.model_dump(include={"step_size", "momentum", "max_words", "guidance"}),
             ).text.strip()

@@ -18,6 +18,8 @@ class SupervisedMethod(Method, frozen=True):
 
     def reduced(self, data: Dataset) -> Dataset:
         """Keep the first training examples, and the same test examples for every seed."""
+        if type(self).run.__module__.startswith(f"{__package__}."):
+            data.check_metric()  # A method from elsewhere may compute the metric itself.
         size = min(self.test_size or len(data.test), len(data.test))
         kept = sorted(Random(0).sample(range(len(data.test)), size))
         train = data.train[: self.train_size or None]

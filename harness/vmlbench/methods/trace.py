@@ -94,7 +94,3 @@ class Trace(Record, frozen=True):
 
 def _block(title: str, text: str) -> list[str]:
     return [f"{title}:", indent(text, "  ")] if text else []
-
-
-def unanswered(predictions: Sequence[Any]) -> float:
-    return sum(prediction is None for prediction in predictions) / len(predictions)

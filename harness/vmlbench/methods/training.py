@@ -6,13 +6,13 @@ from functools import partial
 
 from vmlbench.context import Context, gather
 from vmlbench.formulas.modelling import Modeller
-from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.learning.dataset import Dataset, Example, Rank, unanswered
 from vmlbench.method import Outcome
 from vmlbench.methods.formula import FormulaOptimizer
 from vmlbench.methods.learner import Learner, boundary, scored_test, values
 from vmlbench.methods.optimizer import Optimizer, Proposal, Review
 from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Step, Test, unanswered
+from vmlbench.methods.trace import Step, Test
 from vmlbench.methods.vml import FEEDBACK, VML
 from vmlbench.parsing import count_words
 from vmlbench.store.journal import Entry
@@ -32,7 +32,7 @@ class Training:
         self.batches = settings.batches(self.data)
         self.description = ""
         self.holdout_score: float | None = None
-        self.rank: tuple[float, int] | None = None  # Of the description, on the holdout.
+        self.rank: Rank | None = None  # Of the description, on the holdout.
         self.steps: list[Step] = []
         self.proposals: list[Proposal] = []  # Of the latest step.
         self.tests: dict[int, asyncio.Task[list[Entry]]] = {}
@@ -67,7 +67,8 @@ class Training:
         recent = self.steps[max(0, self.settings.prior_step - 1) :][-patience:]
         if not (patience and recent and self.rank):
             return False
-        return not self.rank[0] or sum(bool(step.kept) for step in recent) == patience
+        is_perfect = not (self.rank.failed or self.rank.error)
+        return is_perfect or sum(bool(step.kept) for step in recent) == patience
 
     async def train(self, step: int) -> Step:
         positions, settings = self.batches[step - 1], self.settings
@@ -107,7 +108,7 @@ class Training:
         chosen = None
         for proposal, entries in zip(self.proposals, replies, strict=True):
             score = self.data.score(holdout, values(entries))
-            rank = self.data.rank(score, len(holdout), proposal.constants)
+            rank = self.data.rank(holdout, values(entries), proposal.constants)
             if self.rank is None or rank < self.rank:
                 chosen, self.holdout_score, self.rank = proposal, score, rank
         return chosen
@@ -133,7 +134,7 @@ class Training:
         for step, prefix in ((len(self.steps), ""), (0, "initial_")):
             if step in self.tests:
                 metrics |= scored_test(self.data, self.tests[step].result(), prefix)
-        name = self.data.answer.metric.name.removeprefix("test_")
+        name = self.data.metric.name.removeprefix("test_")
         epoch = len(self.settings.epoch(self.data))
         # The first step's batch is scored before anything is learned.
         for part, steps in (("train", self.steps[-epoch:]), ("early_train", self.steps[1:epoch])):

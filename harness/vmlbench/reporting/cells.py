@@ -19,14 +19,16 @@ def percent(share: float) -> str:
 def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
     if value is None:
         return "failed"
-    if not metric.is_loss:
+    if metric.is_percent:
         return percent(value)
-    return f"{value:.{decimals}f}" if value < 1e6 else f"{value:.2e}"
+    return f"{value:.{decimals}f}" if abs(value) < 1e6 else f"{value:.2e}"
 
 
 def precise(value: float | None, metric: Metric) -> str:
-    """Like `number`, but a loss under 1 keeps four digits, whatever its scale."""
-    return f"{value:.4g}" if value and value < 1 and metric.is_loss else number(value, metric)
+    """Like `number`, but a number under 1 keeps four digits, whatever its scale."""
+    if value and abs(value) < 1 and not metric.is_percent:
+        return f"{value:.4g}"
+    return number(value, metric)
 
 
 def silence(scores: Scores) -> list[str]:

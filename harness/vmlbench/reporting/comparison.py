@@ -251,7 +251,7 @@ def _quality_panel(contest: Contest) -> Panel:
     ]
     title = contest.title.partition(") ")[2]
     y_label = f"Median {metric.title} {arrow(metric)}"
-    return Panel(marks, title, name, y_label, True, metric.heavy_tailed, not metric.is_loss)
+    return Panel(marks, title, name, y_label, True, metric.heavy_tailed, metric.is_percent)
 
 
 def _spread(scores: Scores) -> str:

@@ -1,14 +1,16 @@
 """Ready marks and panels for figures."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import fsum
 from typing import Literal
 
-from vmlbench.methods.trace import Step, Test, Trace, unanswered
+from vmlbench.learning.dataset import unanswered
+from vmlbench.methods.trace import Step, Test, Trace
 from vmlbench.reporting.figure import Line, Panel
-from vmlbench.reporting.scores import MAX_UNANSWERED, Scores
+from vmlbench.reporting.scores import Scores
 from vmlbench.store.runs import StoredRun
-from vmlbench.task import MSE
+from vmlbench.task import Metric
 
 Curve = Mapping[int, float | None]
 
@@ -24,10 +26,10 @@ def runs_and_mean(curves: Sequence[Curve], label: str, *, stairs: bool = False) 
     return [*lines, Line(steps, means, label, "thick", stairs)]
 
 
-def learning_curve(run: StoredRun, on: Literal["batch", "test"] = "batch") -> Curve:
+def learning_curve(run: StoredRun, metric: Metric, on: Literal["batch", "test"] = "batch") -> Curve:
     """A learning run's score by step: on the batch before its update, or on the test after it.
 
-    A step has no MSE if silence, which is scored as the training mean, would decide it.
+    A step with more unanswered than the metric allows has no score.
     """
     trace = Trace.read(run.details())
     scored: Mapping[int, Step | Test] = (
@@ -35,7 +37,7 @@ def learning_curve(run: StoredRun, on: Literal["batch", "test"] = "batch") -> Cu
         if on == "test"
         else dict(enumerate(trace.steps, 1))
     )
-    most = MAX_UNANSWERED if MSE.name in run.result.metrics else 1
+    most = metric.max_unanswered
     return {n: None if unanswered(s.predictions) > most else s.score for n, s in scored.items()}
 
 
@@ -43,11 +45,12 @@ def training_panel(
     series: Mapping[str, Scores], title: str = "", on: Literal["batch", "test"] = "batch"
 ) -> Panel:
     """Training curves, in a colour for each label of `series`."""
-    lines = [
-        line
-        for label, scores in series.items()
-        for line in runs_and_mean([learning_curve(run, on) for run in scores.runs], label)
-    ]
-    is_loss = any(scores.metric.is_loss for scores in series.values())
-    y_label = f"{'Test' if on == 'test' else 'Training'} {'MSE' if is_loss else 'accuracy'}"
-    return Panel(lines, title, "Step", y_label, log_y=is_loss, percent=not is_loss)
+    lines, panel = [], Panel([], title, "Step")
+    for label, scores in series.items():
+        metric = scores.metric
+        lines += runs_and_mean([learning_curve(run, metric, on) for run in scores.runs], label)
+        y_label = f"{'Test' if on == 'test' else 'Training'} {metric.title}"
+        panel = replace(
+            panel, y_label=y_label, log_y=metric.heavy_tailed, percent=metric.is_percent
+        )
+    return replace(panel, marks=lines)

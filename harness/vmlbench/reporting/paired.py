@@ -46,7 +46,7 @@ class Paired:
         if first.metric.heavy_tailed:
             floor = FLOOR * median_low([value for value in values if value > 0] or [1])
             values = [math.log(max(value, floor, math.ulp(0))) for value in values]
-        sign = -1 if first.metric.is_loss else 1
+        sign = first.metric.sign
         gains = [sign * (a - b) for a, b in zip(values[::2], values[1::2], strict=True)]
         silent = all((side.share("unanswered") or 0) > MAX_SILENCE for side in (first, second))
         return cls(first.metric, ids, len(pairs), 0, gains, silent)
@@ -96,12 +96,12 @@ class Paired:
 
     def _show(self, gain: float) -> str:
         """The first side's score less the second's, or over it."""
-        change = (-gain if self.metric.is_loss else gain) + 0.0
+        change = self.metric.sign * gain + 0.0
         if self.metric.heavy_tailed:
             ratio = math.exp(min(change, 700))
             return f"×{ratio:.0f}" if 100 <= ratio < 1e5 else f"×{ratio:#.3g}".removesuffix(".")
-        text = f"{change:+.3g}" if self.metric.is_loss else f"{round(100 * change, 1) + 0.0:+.1f}%"
-        return text.replace("-", "−")
+        points = f"{round(100 * change, 1) + 0.0:+.1f}%"
+        return (points if self.metric.is_percent else f"{change:+.3g}").replace("-", "−")
 
 
 COLUMNS = ("Effect", "95% interval", "Seeds", "p")

@@ -197,5 +197,5 @@ def _evidence(judgement: Judgement) -> Section:
 def _margin(margin: float | None, metric: Metric) -> str:
     if margin is None:
         return ""
-    size = f"{margin:g}" if metric.is_loss else percent(margin)
+    size = percent(margin) if metric.is_percent else f"{margin:g}"
     return f", margin {'×' if metric.heavy_tailed else '±'}{size}"

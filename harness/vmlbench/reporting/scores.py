@@ -10,8 +10,6 @@ from vmlbench.reporting.gaps import Gap
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
-MAX_UNANSWERED = 0.1  # In regression. Beyond it, the training mean would do the scoring.
-
 
 @dataclass(frozen=True)
 class Scores:
@@ -41,10 +39,14 @@ class Scores:
         return {run.manifest.seed: self.value(run) for run in self.runs}
 
     def value(self, run: StoredRun) -> float | None:
+        """The run's score, or None if it has none or left too much unanswered.
+
+        A share such as `train_unanswered` bears on the metrics whose names start as its own does.
+        """
         name = self.metric.name
-        shares = ("unanswered", name.replace("mse", "unanswered")) if "mse" in name else ()
-        silent = any((self._read(run, share) or 0) > MAX_UNANSWERED for share in shares)
-        return None if silent else self._read(run, name)
+        starts = [name[: n + 1] for n, letter in enumerate(name) if letter == "_"]
+        shares = [self._read(run, f"{start}unanswered") or 0 for start in ("", *starts)]
+        return None if max(shares) > self.metric.max_unanswered else self._read(run, name)
 
     def _read(self, run: StoredRun, name: str) -> float | None:
         return run.result.metrics.get(self.prefix + name)
@@ -53,7 +55,7 @@ class Scores:
         """Return a sort key: the best value first, and a failed run last."""
         if value is None:
             return math.inf
-        return value if self.metric.is_loss else -value
+        return -self.metric.sign * value
 
     @property
     def best_run(self) -> StoredRun:

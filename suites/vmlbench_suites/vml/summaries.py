@@ -23,7 +23,7 @@ TRAIN_NOTE = (
     "Training MSE is the mean over the last epoch's batches, and then over the runs. A run fails "
     "if it left over a tenth of those, or of its test, unanswered."
 )
-WORDS = Metric("description_words", "Words", is_loss=True)
+WORDS = Metric("description_words", "Words", is_loss=True, max_unanswered=1)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ def tables(board: Board) -> Iterator[Table]:
 
 def figures(board: Board) -> Iterator[Figure]:
     if series := by_size(board):
-        panel = training_panel({label: best_runs(scores) for label, scores in series.items()})
+        best = {label: replace(best_runs(scores), metric=MSE) for label, scores in series.items()}
+        panel = training_panel(best)
         gaps = [scores.gap for scores in series.values()]
         yield Figure("Figures 10a, 16. Models by size", [panel], notes=[PICK_NOTE], gaps=gaps)
 
