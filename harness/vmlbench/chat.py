@@ -59,7 +59,7 @@ class Hints(Record, frozen=True):
 
 class Request(Record, frozen=True):
     messages: tuple[Message, ...]
-    max_tokens: int  # For the visible reply. A backend adds room for hidden reasoning.
+    max_tokens: int  # For the answer. A model that reasons gets room on top.
     temperature: float = 0.0
     seed: int = 0
     prefill: str = ""  # The reply is started with this text, where the model allows it.
@@ -68,6 +68,7 @@ class Request(Record, frozen=True):
     # Generate nothing; set `Reply.logprob` for the last message, which is the assistant's.
     score: bool = False
     hints: Hints = Hints()
+    room_to_reason: bool = False  # Set by the gateway, for a model that it finds to reason.
 
     @property
     def digest(self) -> str:
@@ -80,6 +81,13 @@ class Usage(Record, frozen=True):
     cache_read: int = 0
     cache_write: int = 0
     reasoning: int = 0
+    # The most that there can be of tokens that the service didn't report.
+    unknown_input: int = 0
+    unknown_output: int = 0
+
+    @property
+    def is_known(self) -> bool:
+        return not (self.unknown_input or self.unknown_output)
 
     def __add__(self, other: Self) -> Self:
         pairs = zip(structs.astuple(self), structs.astuple(other), strict=True)
@@ -87,10 +95,10 @@ class Usage(Record, frozen=True):
 
 
 class Reply(Record, frozen=True):
-    text: str  # The whole visible reply, its prefill included.
+    text: str  # As the model wrote it, with its prefill and any thinking between markers.
     finish: Finish = "stop"
     usage: Usage = Usage()
-    cost: float | None = None  # In US dollars; None where the price is unknown.
+    cost: float | None = None  # In US dollars; None where the price or the usage is unknown.
     version: str = ""  # The model's version, as the service reports it.
     reasoning: str = ""
     refusal: str = ""  # The category or text of a refusal.
@@ -98,6 +106,7 @@ class Reply(Record, frozen=True):
     logprob: float | None = None
     left_out: tuple[str, ...] = ()  # Settings of the request that the model doesn't take.
     native: Any = None  # JSON that the provider wants back unchanged, such as thinking blocks.
+    tier: str = ""  # The service's tier of speed and price, as it reports it.
 
     @property
     def message(self) -> Message:

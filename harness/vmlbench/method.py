@@ -10,8 +10,7 @@ from pydantic import BaseModel, ValidationError
 from vmlbench.chat import Capability
 from vmlbench.context import Context
 from vmlbench.errors import UsageError
-
-IMAGE_TOKENS = 260  # A guess for estimates. Models differ tenfold.
+from vmlbench.tokens import IMAGE_TOKENS
 
 
 @dataclass(frozen=True)

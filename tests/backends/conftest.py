@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from tests.backends.support import transport  # noqa: F401
 from tests.server import LlmServer
 
 

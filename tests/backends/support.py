@@ -1,7 +1,5 @@
 import asyncio
 
-import pytest
-
 from vmlbench.backends import COMPONENTS
 from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import Model
@@ -37,10 +35,3 @@ def ask(backend, request=HELLO, **options):
 
 def error_body(message, **fields):
     return {"error": {"message": message, **fields}}
-
-
-@pytest.fixture(params=["direct", "sdk"])
-def transport(request, monkeypatch):
-    """Call a plain-HTTP server directly, and then through the SDK, as an https service is."""
-    if request.param == "sdk":
-        monkeypatch.setattr("vmlbench.backends.remote.is_direct", lambda url: False)

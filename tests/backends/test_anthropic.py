@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from tests.backends.support import HELLO, ask, backend_for, error_body
 from tests.server import Fault
-from vmlbench.backends.remote import REASONING_ROOM
+from vmlbench.backends.base import REASONING_ROOM
 from vmlbench.chat import Hints, Message, Request, Usage, user
 from vmlbench.errors import ServiceError
 from vmlbench.testing.backends import ADD, BLACK_SQUARE
@@ -25,7 +25,6 @@ def test_todays_models_get_no_sampling_settings_or_prefill(hosted):
             "max_tokens": 50 + REASONING_ROOM,
             "system": [text("Be brief.")],
             "messages": [{"role": "user", "content": [text("Hello")]}],
-            "stop_sequences": ["END"],
             "output_config": {"effort": "low"},
         }
     ]
@@ -38,6 +37,8 @@ def test_older_models_keep_what_they_take(hosted):
     assert ask(backend, replace(HELLO, prefill="Output: ")).text == "Output: 4"
     assert hosted.requests[0]["messages"][-1] == {"role": "assistant", "content": "Output:"}
     assert hosted.requests[0]["temperature"] == 0
+    ask(backend, replace(HELLO, stop=("\n", "END")))
+    assert hosted.requests[1]["stop_sequences"] == ["END"]
     hosted.faults = [
         Fault(400, error_body("This model does not support assistant message prefill."))
     ]

@@ -1,4 +1,4 @@
-"""The shipped contract, on each wire format and transport, and on the embedded model."""
+"""The shipped contract, on each wire format, and on the embedded model."""
 
 import pytest
 
@@ -16,7 +16,6 @@ def respond(body):
     return "one, two, three, four"
 
 
-@pytest.mark.usefixtures("transport")
 class TestOnLoopback(BackendContract):
     @pytest.fixture(
         scope="class",

@@ -16,8 +16,6 @@ from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Hints, Reply, Request, user
 from vmlbench.errors import ModelUnavailableError, ServiceError
 
-pytestmark = pytest.mark.usefixtures("transport")
-
 both = pytest.mark.parametrize("kind", ["openai", "anthropic"])
 
 
@@ -34,7 +32,7 @@ def test_every_passing_fault_is_retried(server, monkeypatch, kind):
     monkeypatch.setattr("vmlbench.backends.retries.LONGEST_WAIT", 0.01)
     server.faults = list(FAULTS)
     backend = backend_for(kind, "any", server.url, retries=len(FAULTS), timeout=0.3)
-    backend._client  # noqa: B018 (Importing the SDK would use up the first timeout.)
+    backend._connection._client  # noqa: B018 (Importing the SDK would use up the first timeout.)
     assert ask(backend).text == "Fine."
     assert len(server.requests) > len(FAULTS)
 

@@ -1,20 +1,14 @@
 import json
-import os
-from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
 
 from tests.backends.support import HELLO, ask, ask_all, backend_for, error_body
 from tests.server import Fault
-from vmlbench.backends.base import CapabilityError
-from vmlbench.backends.direct import is_direct
-from vmlbench.backends.remote import REASONING_ROOM
+from vmlbench.backends.base import REASONING_ROOM, CapabilityError
 from vmlbench.chat import Hints, Message, Request, Usage, user
 from vmlbench.errors import ServiceError
 from vmlbench.testing.backends import ADD, BLACK_SQUARE
-
-pytestmark = pytest.mark.usefixtures("transport")
 
 
 def completion(message, finish="stop", **fields):
@@ -44,8 +38,8 @@ def test_compatible_server_gets_only_plain_fields(server):
     [
         ("gpt-4o", None, {"temperature": 0, "stop": ["e"]}, ()),
         ("gpt-6-luna", None, {"temperature": 0, "reasoning_effort": "none"}, ("stop",)),
-        ("gpt-6-sol", "low", {"reasoning_effort": "low", "stop": ["e"]}, ("temperature",)),
-        ("gpt-6-astra", None, {"stop": ["e"]}, ("temperature",)),
+        ("gpt-6-sol", "low", {"reasoning_effort": "low"}, ("temperature",)),
+        ("gpt-6-astra", None, {}, ("temperature",)),
     ],
 )
 def test_known_models_need_no_flags_and_no_refused_call(hosted, name, effort, sent, left_out):
@@ -62,12 +56,11 @@ def test_a_new_reasoning_model_is_learned_from_its_refusals(hosted):
         {
             "reasoning_effort": "Unsupported value: 'reasoning_effort' does not support 'none'.",
             "temperature": "'temperature' is only supported with reasoning_effort 'none'.",
-            "stop": "Unsupported parameter: 'stop' is not supported with this model.",
         }
     )
     backend = backend_for("openai", "gpt-7", retries=0)
     replies = ask_all(backend, [replace(HELLO, stop=("X",))] * 5)
-    assert {reply.left_out for reply in replies} == {("stop", "temperature")}
+    assert {reply.left_out for reply in replies} == {("temperature",)}
     assert hosted.requests[-1]["max_completion_tokens"] == 50 + REASONING_ROOM
     hosted.requests.clear()
     ask(backend, replace(HELLO, stop=("X",)))
@@ -100,7 +93,6 @@ def test_room_for_reasoning_yields_to_a_short_context(server):
 @pytest.mark.parametrize(
     ("message", "reason", "finish", "refusal"),
     [
-        ({"content": None}, "length", "length", ""),
         ({"content": None}, "stop", "stop", ""),
         ({"content": None}, "content_filter", "refusal", "content_filter"),
         ({"content": None, "refusal": "No."}, "stop", "refusal", "No."),
@@ -119,9 +111,7 @@ def test_null_content_is_an_empty_reply_and_is_not_retried(
     )
 
 
-@pytest.mark.parametrize(
-    "reason", ["abort", "repetition", "insufficient_system_resource", None, "new"]
-)
+@pytest.mark.parametrize("reason", ["abort", "repetition", "insufficient_system_resource", "new"])
 def test_an_unknown_or_failed_finish_is_never_a_success(server, reason):
     server.respond = lambda body: {"text": "4", "finish": reason}
     with pytest.raises(ServiceError, match="The reply ended with"):
@@ -268,18 +258,3 @@ def test_a_setting_that_an_error_only_mentions_is_kept(server, body):
     with pytest.raises(ServiceError, match="rejected"):
         ask(backend)
     assert ask(backend).left_out == ()
-
-
-@pytest.mark.parametrize(
-    ("url", "environment", "direct"),
-    [
-        ("http://127.0.0.1:8000/v1", {}, True),
-        ("https://127.0.0.1:8000/v1", {}, False),
-        ("http://127.0.0.1:8000/v1", {"http_proxy": "http://127.0.0.1:3128"}, False),
-        ("http://127.0.0.1:8000/v1", {"all_proxy": "http://127.0.0.1:3128"}, False),
-        ("http://127.0.0.1/v1", {"all_proxy": "http://127.0.0.1:1", "no_proxy": "127.0.0.1"}, True),
-    ],
-)
-def test_only_plain_http_with_no_proxy_goes_past_the_sdk(url, environment, direct):
-    with patch.dict(os.environ, environment, clear=True):
-        assert is_direct(url) == direct

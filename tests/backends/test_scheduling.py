@@ -91,16 +91,16 @@ def test_a_service_with_no_queue_is_not_held_back(service):
 
 
 @pytest.mark.parametrize(("slots", "spread"), [(8, 0), (8, 0.3), (32, 0.02), (32, 0.3)])
-def test_behind_a_silent_queue_long_runs_and_training_go_first(slots, spread):
+def test_where_the_slots_are_stated_long_runs_and_training_go_first(slots, spread):
     lengths = [40] + [8] * (slots // 2 + 2)
-    first_come, service = Service(slots, spread), Service(slots, spread)
+    first_come, service = Service(slots, spread), Service(slots, spread, concurrency=slots)
     unordered = matrix(first_come, lengths, 20, send=first_come.complete)
     took = matrix(service, lengths, 20)
     assert took < 1.15 * max(service.work / slots, 40 * (4 + spread)) < unordered
 
 
 def test_equal_runs_do_not_leave_a_server_idle_by_marching_in_step():
-    service = Service(slots=48, spread=0.02)
+    service = Service(slots=48, spread=0.02, concurrency=48)
     assert matrix(service, [20] * 24) < 1.1 * service.work / 48
 
 
@@ -142,16 +142,3 @@ def test_a_limit_per_minute_is_used_with_few_refusals():
     service = Service(spread=0.3, refuse=refuse)
     assert matrix(service, [10] * 20) < 1.1 * 2200 / 10
     assert len(service.starts) < 1.4 * 2200
-
-
-def test_calls_that_first_arrive_out_of_order_do_not_pass_for_slots():
-    class SlowToConnect(Service):
-        async def complete(self, request):
-            if len(self.starts) < 16 and self.random.random() < 0.7:
-                await asyncio.sleep(0.1)
-            return await super().complete(request)
-
-    service = SlowToConnect(slots=16, spread=0.3)
-    gateway = Gateway(service)
-    matrix(service, [10] * 20, send=gateway.complete)
-    assert 16 <= gateway._limiter.limit < 28

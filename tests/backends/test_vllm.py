@@ -17,8 +17,6 @@ from vmlbench.chat import Hints, Message, Request, user
 from vmlbench.errors import ModelUnavailableError, UsageError
 from vmlbench.testing.backends import ADD
 
-pytestmark = pytest.mark.usefixtures("transport")
-
 SCORE = Request((user("Two and two?"), Message("assistant", ("It is four",))), 1, score=True)
 INSTALLED = find_spec("vllm")
 

@@ -1,7 +1,5 @@
 import pytest
 
-from tests.backends.support import transport  # noqa: F401
-
 
 @pytest.fixture(autouse=True)
 def _quick_retries(monkeypatch):

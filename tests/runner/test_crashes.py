@@ -149,7 +149,6 @@ def test_a_torn_last_line_costs_one_call(resumes_exactly, run, server, results):
     assert len(server.requests) == CALLS + 1
 
 
-@pytest.mark.usefixtures("transport")
 def test_one_request_in_five_failing(uninterrupted, run, server, models_file):
     others = flaky(0.19, sorted(FAULTS.keys() - {"stall", "trickle"}))
     stalls = flaky(0.01, ["stall", "trickle"], seed=1)

@@ -110,7 +110,6 @@ def test_a_clones_finished_runs_need_no_key(run, results, models_file, monkeypat
 
 
 @pytest.mark.parametrize("status", [None, 400, 401])
-@pytest.mark.usefixtures("transport")
 def test_no_secret_reaches_the_results_or_the_screen(
     cli, server, models_file, tmp_path, monkeypatch, status
 ):

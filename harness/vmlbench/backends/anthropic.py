@@ -3,54 +3,66 @@
 import re
 from base64 import b64encode
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
 from vmlbench.backends.caching import cached_prefix
-from vmlbench.backends.chat_completions import read_finish, write_parts
+from vmlbench.backends.chat_completions import write_parts
+from vmlbench.backends.connection import Json, Sdk
+from vmlbench.backends.finish_reasons import read_finish
 from vmlbench.backends.model import Model
-from vmlbench.backends.remote import Json, RemoteBackend
-from vmlbench.chat import Finish, Image, Message, Reply, Request, ToolCall, Usage
+from vmlbench.backends.remote import RemoteBackend
+from vmlbench.backends.usage import read_usage
+from vmlbench.chat import Image, Message, Reply, Request, ToolCall
 
 # From the fifth generation, models may think unasked, and take no temperature or prefill.
 _THINKS = re.compile(r"claude-[a-z]+-([5-9]|\d\d)\b")
-_FINISH: dict[str | None, Finish] = {
-    "end_turn": "stop",
-    "stop_sequence": "stop",
-    "tool_use": "tool_calls",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "refusal",
-}
+_BELOW_LOW = ("none", "minimal")  # Efforts that Claude doesn't have.
 
 
 class AnthropicBackend(RemoteBackend):
-    sdk_name = "anthropic"
-    home = "https://api.anthropic.com"
+    sdk = Sdk("anthropic", "AsyncAnthropic", "https://api.anthropic.com", "X-Api-Key")
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.bills_cache = True
-        self.reasons = bool(_THINKS.match(model.name)) or "thinking" in model.options
-        self.refused = {"seed", "temperature", "prefill"} if self.reasons else {"seed"}
+        thinks_unasked, thinking = bool(_THINKS.match(model.name)), model.options.get("thinking")
+        asked = thinking.get("type") if isinstance(thinking, dict) else None
+        self.reasons = asked != "disabled" if asked else thinks_unasked
+        self.refused = {"seed"}
+        if self.reasons or thinks_unasked:
+            self.refused |= {"temperature", "prefill"}
+        if not (self.hosted and model.name.startswith("claude-")):
+            self.refused.add("prefill")  # Other servers may begin anew, with no sign of it.
 
-    def key_header(self, key: str) -> tuple[str, str]:
-        return "X-Api-Key", key
-
-    def connect(self, sdk: Any, **common: Any) -> Any:
-        return sdk.AsyncAnthropic(base_url=self.root, **common)
+    @property
+    def base_url(self) -> str:
+        return self.root
 
     def settings(self, request: Request) -> Json:
-        return super().settings(request) | ({"cache": True} if cached_prefix(request) else {})
+        settings = super().settings(request)
+        if settings.get("effort") in _BELOW_LOW:
+            del settings["effort"]
+            if self.reasons:  # With no effort it would think the most.
+                settings["effort"] = "low"
+        if cached_prefix(request):
+            settings["cache"] = True
+        return settings
 
     async def send(self, request: Request, settings: Json) -> Reply:
         body = self.write(request, settings)
-        reply = await self.call("/v1/messages", body, _read)
+        reply = await self.call("/v1/messages", body, partial(_read, cap=body["max_tokens"]))
+        if self.model.effort == "minimal" or (self.model.effort == "none" and self.reasons):
+            reply = structs.replace(reply, left_out=("effort",))
+        started = settings.get("prefill", "").rstrip()
+        if not started:
+            return reply
+        text = reply.text.removeprefix(started)  # A server at ANTHROPIC_BASE_URL may repeat it.
         # A prefill can't end in white space, so the model writes that again.
-        space = request.prefill[len(request.prefill.rstrip()) :] if "prefill" in settings else ""
-        return structs.replace(reply, text=reply.text.removeprefix(space))
+        return structs.replace(reply, text=text.removeprefix(request.prefill[len(started) :]))
 
     def write(self, request: Request, settings: Json) -> Json:
         system: list[Json] = []
@@ -67,7 +79,7 @@ class AnthropicBackend(RemoteBackend):
                 turns.append({"role": role, "content": blocks})
         if started := settings.get("prefill", "").rstrip():
             turns.append({"role": "assistant", "content": started})
-        body = {
+        body: Json = {
             "model": self.model.name,
             "max_tokens": self.most_output(request),
             "messages": turns,
@@ -122,23 +134,11 @@ def _arguments(call: ToolCall) -> Json:
 
 class _Block(Struct):
     type: str
-    text: str = ""
-    thinking: str = ""
+    text: str | None = None
+    thinking: str | None = None
     id: str = ""
     name: str = ""
     input: Any = None
-
-
-class _OutputDetails(Struct):
-    thinking_tokens: int | None = None
-
-
-class _Usage(Struct):
-    input_tokens: int = 0  # Without the cached ones.
-    output_tokens: int = 0
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-    output_tokens_details: _OutputDetails | None = None
 
 
 class _StopDetails(Struct):
@@ -147,19 +147,18 @@ class _StopDetails(Struct):
 
 class _Message(Struct):
     content: list[Json]
-    model: str = ""
+    model: str | None = None
     stop_reason: str | None = None
     stop_details: _StopDetails | None = None
-    usage: _Usage = msgspec.field(default_factory=_Usage)
+    usage: Any = None
 
 
-def _read(raw: bytes) -> Reply:
+def _read(raw: bytes, cap: int) -> Reply:
     message = msgspec.json.decode(raw, type=_Message)
     blocks = msgspec.convert(message.content, list[_Block])
-    finish = read_finish(message.stop_reason, _FINISH)
-    usage = message.usage
-    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    thinking = (usage.output_tokens_details or _OutputDetails()).thinking_tokens or 0
+    usage = read_usage(message.usage)
+    finish = read_finish(message.stop_reason, usage.output, cap)
+    speed = message.usage.get("speed") if isinstance(message.usage, dict) else None
     category = (message.stop_details or _StopDetails()).category or "unspecified"
     calls = tuple(
         ToolCall(block.id, block.name, msgspec.json.encode(block.input).decode())
@@ -168,12 +167,13 @@ def _read(raw: bytes) -> Reply:
     )
     thought = any(block.type.endswith("thinking") for block in blocks)
     return Reply(
-        "".join(block.text for block in blocks if block.type == "text"),
+        "".join(block.text or "" for block in blocks if block.type == "text"),
         finish,
-        Usage(usage.input_tokens + read + written, usage.output_tokens, read, written, thinking),
-        version=message.model,
-        reasoning="".join(block.thinking for block in blocks),
+        usage,
+        version=message.model or "",
+        reasoning="".join(block.thinking or "" for block in blocks),
         refusal=category if finish == "refusal" else "",
         tool_calls=calls,
         native=message.content if thought and finish in ("stop", "tool_calls") else None,
+        tier=str(speed or ""),
     )

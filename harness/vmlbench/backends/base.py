@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from vmlbench.backends.prices import Price
     from vmlbench.chat import Capability, Reply, Request
 
+REASONING_ROOM = 16_384  # Tokens added to the cap of a model that reasons before it answers.
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -25,8 +27,8 @@ class Profile:
     context_tokens: int | None = None
     in_process: bool = False  # It is free and batches for itself, so no limiter holds it back.
     reasons: bool = False  # It is known to spend hidden tokens before it answers.
+    may_open_thought: bool = False  # Its chat template, which we can't see, may start it thinking.
     endpoint: str = ""  # Models with the same endpoint share one limiter.
-    batches: bool = False  # More calls at a time make each slower, but the whole faster.
     bills_cache: bool = False  # A prompt prefix costs less once a call has written it to a cache.
 
 
@@ -53,6 +55,8 @@ class AdjustedError(TransientError):
 class Backend(ABC):
     """One model. Construction and `profile` are cheap: heavy imports wait for the first call."""
 
+    reasons = False  # Set where it is known. Else the gateway learns it from the replies.
+
     def __init__(self, model: Model) -> None:
         self.model = model
 
@@ -68,13 +72,20 @@ class Backend(ABC):
         """Return what the provider is known to charge."""
         return None
 
+    def tier_price(self, tier: str) -> Price | None:
+        """Return what it charges for a reply with this `tier`."""
+        return self.list_price()
+
     def context_tokens(self) -> int | None:
         """Return the most tokens that the model takes, where that is known."""
         return self.model.context_tokens or self.profile().context_tokens
 
     def most_output(self, request: Request) -> int:
-        """Return the most output tokens that a call can be billed for."""
-        return request.max_tokens
+        """Return the cap to generate with, reasoning included: the most that can be billed."""
+        if request.score:
+            return 1
+        room = REASONING_ROOM if self.reasons or request.room_to_reason else 0
+        return self.model.max_tokens or request.max_tokens + room
 
     async def close(self) -> None:  # noqa: B027
         """Release connections, threads and weights."""

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache
 
-from vmlbench.backends import tokens
+from vmlbench import tokens
 from vmlbench.chat import Image, Request
 
 SHORTEST_PREFIX = 1024  # Tokens. Services cache nothing shorter.

@@ -1,5 +1,6 @@
 """The Chat Completions wire format, with the fields that compatible servers add."""
 
+import math
 from base64 import b64encode
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -7,18 +8,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from vmlbench.backends.base import AnswerLostError
-from vmlbench.chat import Finish, Image, Message, Reply, Tool, ToolCall, Usage
-from vmlbench.errors import ServiceError
-
-_FINISH: dict[str | None, Finish] = {
-    "stop": "stop",
-    "eos": "stop",
-    "tool_calls": "tool_calls",
-    "length": "length",
-    "model_length": "length",
-    "content_filter": "refusal",
-}
+from vmlbench.backends.finish_reasons import read_finish
+from vmlbench.backends.usage import number, read_usage
+from vmlbench.chat import Image, Message, Reply, Tool, ToolCall
 
 
 def data_url(image: Image) -> str:
@@ -84,7 +76,8 @@ class _Call(Struct):
 
 class _Part(Struct):
     type: str
-    text: str = ""
+    text: str | None = None
+    thinking: "str | list[_Part] | None" = None  # Mistral
 
 
 class _Message(Struct):
@@ -101,21 +94,6 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class TokenDetails(Struct):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reasoning_tokens: int | None = None
-
-
-class _Usage(Struct):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    prompt_tokens_details: TokenDetails | None = None
-    completion_tokens_details: TokenDetails | None = None
-    prompt_cache_hit_tokens: int | None = None  # DeepSeek
-    cost: float | None = None  # OpenRouter
-
-
 class _Logprob(Struct):
     logprob: float
 
@@ -123,7 +101,8 @@ class _Logprob(Struct):
 class Completion(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
     model: str | None = None
-    usage: _Usage | None = None
+    usage: Any = None
+    service_tier: str | None = None
     system_fingerprint: str | None = None
     provider: str | None = None  # OpenRouter
     timings: Any = None  # llama.cpp
@@ -132,17 +111,20 @@ class Completion(Struct):
 
     @property
     def reply(self) -> Reply:
-        message = self.choices[0].message
-        content = message.content or ""
-        if not isinstance(content, str):
-            content = "".join(part.text for part in content if part.type == "text")
+        return self.read(math.inf)
+
+    def read(self, cap: float) -> Reply:
+        """Return the reply to a request that had this cap."""
+        message, usage = self.choices[0].message, read_usage(self.usage)
+        content = _joined(message.content)
+        parts = message.content if isinstance(message.content, list) else ()
+        thinking = "".join(_joined(part.thinking) for part in parts)
         calls = tuple(
             ToolCall(call.id or f"call_{index}", call.function.name, _text(call.function.arguments))
             for index, call in enumerate(message.tool_calls or ())
         )
-        finish = (
-            "refusal" if message.refusal else read_finish(self.choices[0].finish_reason, _FINISH)
-        )
+        reason = "refusal" if message.refusal else self.choices[0].finish_reason
+        finish = read_finish(reason, usage.output, cap)
         echoed = {
             name: getattr(message, name) for name in ("reasoning_content", "reasoning_details")
         }
@@ -150,37 +132,33 @@ class Completion(Struct):
         return Reply(
             content,
             "tool_calls" if calls and finish == "stop" else finish,
-            self._usage,
-            self.usage.cost if self.usage and self.provider else None,
+            usage,
+            self._cost,
             version=" via ".join(filter(None, (self.model, self.provider))),
-            reasoning=message.reasoning or message.reasoning_content or "",
+            reasoning=message.reasoning or message.reasoning_content or thinking,
             refusal=message.refusal or ("content_filter" if finish == "refusal" else ""),
             tool_calls=calls,
             native=native or None,
+            tier=self.service_tier or "",
         )
 
     @property
-    def _usage(self) -> Usage:
-        usage = self.usage or _Usage()
-        prompt = usage.prompt_tokens_details or TokenDetails()
-        return Usage(
-            usage.prompt_tokens,
-            usage.completion_tokens,
-            prompt.cached_tokens or usage.prompt_cache_hit_tokens or 0,
-            prompt.cache_write_tokens or 0,
-            (usage.completion_tokens_details or TokenDetails()).reasoning_tokens or 0,
-        )
+    def _cost(self) -> float | None:
+        """What OpenRouter charged, and with the user's own key, what the provider did."""
+        cost = number(self.usage, "cost")
+        if isinstance(self.usage, dict) and self.usage.get("is_byok"):
+            upstream = number(self.usage, "cost_details.upstream_inference_cost")
+            return None if upstream is None else upstream + (cost or 0)
+        return cost if self.provider else None
 
 
 read_completion = msgspec.json.Decoder(Completion).decode
 
 
-def read_finish(reason: str | None, known: dict[str | None, Finish]) -> Finish:
-    """Translate a finish reason. One that is not known to be a success is a failure."""
-    if reason in known:
-        return known[reason]
-    passing = reason in (None, "abort", "aborted", "error", "insufficient_system_resource")
-    raise (AnswerLostError if passing else ServiceError)(f"The reply ended with {reason!r}.")
+def _joined(content: str | list[_Part] | None) -> str:
+    if isinstance(content, list):
+        return "".join(part.text or "" for part in content if part.type == "text")
+    return content or ""
 
 
 def _text(arguments: str | dict[str, Any]) -> str:

@@ -20,6 +20,9 @@ _BILLING = re.compile(
     r"insufficient_quota|credit.balance|usage_limit_exceeded|API usage limits|spend.limit",
     re.IGNORECASE,
 )
+# OpenRouter holds credit for each open call, and frees it when the call ends.
+_IN_FLIGHT = re.compile(r"openrouter_in_flight_budget|in_flight_budget_exhausted")
+_OVER_QUOTA = re.compile(r"request too large for", re.IGNORECASE)  # So no wait lets it through.
 _NO_MODEL = re.compile(
     r"model_not_found|not a valid model|invalid model|model not exist|model names|is pinned to"
     r"|model\b.{0,120}\b(does not exist|not found|has been (deprecated|retired|shut down))",
@@ -30,8 +33,11 @@ _MISFILED = re.compile(
     r"No endpoints found that|image input is not supported|prefill is incompatible|requires --jinja"
 )
 _TOO_LONG = re.compile(
-    r"context.(length|size|window)|maximum model length|prompt is too long", re.IGNORECASE
+    r"context.(length|size|window)|maximum model length|prompt is too long"
+    r"|inputs. tokens \+",
+    re.IGNORECASE,
 )
+_CAP_TOO_HIGH = re.compile(r"max_\w*tokens. must be less than")  # Groq names the context as well.
 
 
 class RejectedError(ServiceError):
@@ -57,6 +63,13 @@ def too_long(evidence: str) -> ContextError:
 def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) -> ServiceError:
     """Return the error, with its remedy, that an answer of the service stands for."""
     said = f"HTTP {status}: {summary(model.redact(body))}"
+    if status == 402 and _IN_FLIGHT.search(body):
+        return TransientError(said, retry_after=_retry_after(headers), busy=True)
+    if status in (413, 429) and _OVER_QUOTA.search(body):
+        return ServiceError(
+            f"One call is larger than the account's limit on tokens ({said}). Raise that limit, "
+            f"or lower max_tokens in a --models file. {SHORTER_PROMPTS}"
+        )
     if status == 402 or (status in (400, 403, 429) and _BILLING.search(body)):
         return ModelUnavailableError(
             f"The balance or spending limit is used up ({said}). Raise it, then run again."
@@ -78,7 +91,7 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
         return ModelUnavailableError(
             f"The model is unknown or retired ({said}). Check its name{where}."
         )
-    if status != 429 and _TOO_LONG.search(body):
+    if status != 429 and _TOO_LONG.search(body) and not _CAP_TOO_HIGH.search(body):
         return too_long(said)
     if (status in (408, 409, 429) or status >= 500) and headers.get("x-should-retry") != "false":
         return TransientError(
@@ -92,6 +105,8 @@ def summary(body: str) -> str:
     found: object = body
     with suppress(msgspec.DecodeError):
         found = msgspec.json.decode(body)
+    if isinstance(found, list) and found:  # As Gemini sends it.
+        found = found[0]
     for field in ("error", "detail", "message"):
         if isinstance(found, dict):
             found = found.get(field) or found

@@ -1,13 +1,13 @@
-"""The one path of every call: limits, retries, redaction and cost."""
+"""The one path of every call: limits, retries, room to reason, redaction and cost."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 
 from msgspec import structs
 
-from vmlbench.backends import tokens
+from vmlbench import tokens
 from vmlbench.backends.base import (
     AdjustedError,
     AnswerLostError,
@@ -20,7 +20,9 @@ from vmlbench.backends.budget import Bill, Budget
 from vmlbench.backends.caching import Warmer, cached_prefix
 from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.prices import FREE, Price
+from vmlbench.backends.reasoning import Reasoning
 from vmlbench.backends.retries import Retries
+from vmlbench.backends.usage import with_unknown_counts
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
 
@@ -42,6 +44,7 @@ class Gateway:
         self._requests = Pacer(self.model.requests_per_minute)
         self._tokens = Pacer(self.model.tokens_per_minute)
         self._warmer = Warmer()
+        self._reasoning = Reasoning(backend)
         self._answers = 0
         self._abandoned = 0  # Calls given up since the last answer.
 
@@ -51,9 +54,7 @@ class Gateway:
 
     @cached_property
     def _limiter(self) -> Limiter:
-        limiter = limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
-        limiter.batches |= self.profile.batches
-        return limiter
+        return limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
 
     async def complete(self, request: Request) -> Reply:
         """Return the reply with its cost, or raise a `ServiceError` that names the model."""
@@ -63,8 +64,8 @@ class Gateway:
                     raise CapabilityError(f"It takes no {capability}.", capability)
             if self.profile.bills_cache and (prefix := cached_prefix(request)):
                 async with self._warmer.turn(prefix):
-                    return await self._answer(request)
-            return await self._answer(request)
+                    return await self._reasoning.complete(request, self._persist)
+            return await self._reasoning.complete(request, self._persist)
         except ServiceError as error:
             error.args = (f"{self.model.spec}: {self.model.redact(str(error))}",)
             raise error from None
@@ -72,28 +73,23 @@ class Gateway:
     async def close(self) -> None:
         await self.backend.close()
 
-    async def _answer(self, request: Request) -> Reply:
-        """Call again with more room if the model turns out to spend its cap on reasoning."""
-        reply, cap = await self._persist(request)
-        if reply.finish != "length" or self.backend.most_output(request) <= cap:
-            return reply
-        again, _ = await self._persist(request)
-        cost = None if reply.cost is None or again.cost is None else reply.cost + again.cost
-        return structs.replace(again, usage=reply.usage + again.usage, cost=cost)
-
-    async def _persist(self, request: Request) -> tuple[Reply, int]:
-        """The one retry loop. Return the reply and the cap that it had."""
+    async def _persist(self, prepare: Callable[[], Request]) -> tuple[Request, int, Reply]:
+        """The one retry loop. Return the request that was answered, its cap and the reply."""
         retries = Retries(self.model)
         answers = self._answers
         while True:
             start = now()
             try:
+                request = prepare()
                 async with self._turn(request) as bill:
                     start = now()
+                    if prepare() != request:
+                        raise AdjustedError("More was learned of the model while the call waited.")
                     cap = self.backend.most_output(request)
                     reply = await self._attempt(request, min(retries.seconds, self.model.timeout))
+                    reply = self._priced(with_unknown_counts(reply, request, cap))
                     bill.charge(reply.cost)
-                    return reply, cap
+                    return request, cap, reply
             except AdjustedError:
                 continue
             except TransientError as error:
@@ -115,8 +111,7 @@ class Gateway:
         opened = await self._pace(request)
         cap = self.backend.most_output(request)
         with await self._reserve(request) as bill:
-            kind = self.model.name, request.max_tokens
-            ticket = await self._limiter.acquire(urgency(request.hints), kind)
+            ticket = await self._limiter.acquire(urgency(request.hints))
             try:
                 if self.backend.most_output(request) > cap:
                     raise AdjustedError("The cap outgrew its reservation.")
@@ -134,7 +129,7 @@ class Gateway:
                 bill.charge(None)
                 raise
             finally:
-                self._limiter.release(ticket)
+                self._limiter.release()
                 opened.set()
 
     async def _pace(self, request: Request) -> asyncio.Event:
@@ -167,9 +162,14 @@ class Gateway:
         self._abandoned = 0
         if not reply.text.isascii():  # Half a character can't be stored.
             reply = structs.replace(reply, text=reply.text.encode(errors="replace").decode())
-        # A service that reports no tokens has an unknown cost, not none.
-        if reply.cost is None and self.price and (reply.usage.input or self.price == FREE):
-            return structs.replace(reply, cost=self.price.cost(reply.usage))
+        return reply
+
+    def _priced(self, reply: Reply) -> Reply:
+        price = self.price
+        if reply.tier and not self.model.price:
+            price = self.backend.tier_price(reply.tier)
+        if reply.cost is None and price and (reply.usage.is_known or price == FREE):
+            return structs.replace(reply, cost=price.cost(reply.usage))
         return reply
 
     async def _sleep(self, seconds: float) -> None:

@@ -2,13 +2,15 @@
 
 import asyncio
 import re
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import structs
 
-from vmlbench.backends import responses, tokens
+from vmlbench import tokens
+from vmlbench.backends import responses
 from vmlbench.backends.caching import SHORTEST_PREFIX, cached_prefix
 from vmlbench.backends.chat_completions import (
     Completion,
@@ -16,9 +18,10 @@ from vmlbench.backends.chat_completions import (
     write_message,
     write_tool,
 )
+from vmlbench.backends.connection import Json, Sdk
 from vmlbench.backends.failures import ContextError, RejectedError
 from vmlbench.backends.model import Model
-from vmlbench.backends.remote import Json, RemoteBackend
+from vmlbench.backends.remote import RemoteBackend
 from vmlbench.backends.server_checks import ServerChecks
 from vmlbench.chat import Capability, Reply, Request
 from vmlbench.errors import ServiceError, TransientError
@@ -30,14 +33,14 @@ _CACHES_ON_REQUEST = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _TEXT_ONLY = re.compile(r"gpt-3\.5|gpt-4(-\d{4}|$)|o[13]-mini")
 _WANTS_NEW_CAP = re.compile(r"Use .max_completion_tokens. instead")
 _SERVICES = {"api.deepseek.com": "deepseek", "openrouter.ai": "openrouter"}
+# They continue a reply that is started for them, and lower a cap to what the context leaves.
+_LOCAL_SERVERS = ("vllm", "llamacpp")
 
 VLLM_CONTINUES = {"continue_final_message": True, "add_generation_prompt": False}
 
 
 class OpenAIBackend(RemoteBackend):
-    sdk_name = "openai"
-    home = "https://api.openai.com/v1"
-    speaks_plain_http = True
+    sdk = Sdk("openai", "AsyncOpenAI", "https://api.openai.com/v1", "Authorization", "Bearer ")
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -58,12 +61,6 @@ class OpenAIBackend(RemoteBackend):
         if self.service == "deepseek":
             self.refused.add("seed")
 
-    def key_header(self, key: str) -> tuple[str, str]:
-        return "Authorization", f"Bearer {key}"
-
-    def connect(self, sdk: Any, **common: Any) -> Any:
-        return sdk.AsyncOpenAI(base_url=self.url, **common)
-
     def capabilities(self) -> set[Capability]:
         text_only = self.hosted and _TEXT_ONLY.match(self.model.name)
         return {"text", "tools"} if text_only else super().capabilities()
@@ -83,15 +80,22 @@ class OpenAIBackend(RemoteBackend):
         return settings
 
     async def complete(self, request: Request) -> Reply:
-        if request.prefill and await self._find_owner() not in ("vllm", "llamacpp"):
+        if request.prefill and await self._find_owner() not in _LOCAL_SERVERS:
             self.refused.add("prefill")
         return await super().complete(request)
 
-    def _needs_responses(self, request: Request) -> bool:
-        return bool(request.tools) and self._gpt_reasoner and self.reasons
+    async def granted(self, cap: int, cut_off: Reply) -> int:
+        output = cut_off.usage.output
+        lowered = 0 < output < cap and await self._find_owner() in _LOCAL_SERVERS
+        return output if lowered else cap
+
+    def _needs_responses(self, request: Request, settings: Json) -> bool:
+        """Chat Completions takes neither the highest effort, nor tools with reasoning."""
+        beyond_chat = settings.get("effort") == "max" or bool(request.tools and self.reasons)
+        return self._gpt_reasoner and beyond_chat
 
     async def _find_owner(self) -> str:
-        """Ask the server what it is. Only some continue a reply that is started for them."""
+        """Ask the server what it is."""
         async with self._asking_owner:
             if self.owner is None:
                 try:
@@ -105,19 +109,19 @@ class OpenAIBackend(RemoteBackend):
         return self.owner
 
     async def send(self, request: Request, settings: Json) -> Reply:
-        if self._needs_responses(request):
+        if self._needs_responses(request, settings):
             return await self._respond(request, settings)
-        body = self.write(request, settings)
+        body, cap = self.write(request, settings), self.most_output(request)
         try:
             completion = await self.chat(body)
         except ContextError:
-            if self.model.max_tokens or not self.reasons:
+            if self.model.max_tokens or cap <= request.max_tokens:
                 raise
             # The context leaves less room for reasoning than the cap.
             del body[_cap_field(settings)]
             completion = await self.chat(body)
         await self._checks.check(request, completion)
-        reply = completion.reply
+        reply = completion.read(cap)
         if "prefill" in settings and self.owner == "llamacpp":  # Recent versions repeat it.
             return structs.replace(reply, text=reply.text.removeprefix(request.prefill))
         return reply
@@ -162,13 +166,14 @@ class OpenAIBackend(RemoteBackend):
         return body
 
     async def _respond(self, request: Request, settings: Json) -> Reply:
-        body: Json = {"model": self.model.name, "max_output_tokens": self.most_output(request)}
+        cap = self.most_output(request)
+        body: Json = {"model": self.model.name, "max_output_tokens": cap}
         if "effort" in settings:
             body["reasoning"] = {"effort": settings["effort"]}
         if "temperature" in settings:
             body["temperature"] = settings["temperature"]
         body |= responses.write_request(request)
-        reply = await self.call("/responses", body, responses.read_response)
+        reply = await self.call("/responses", body, partial(responses.read_response, cap=cap))
         return structs.replace(reply, left_out=tuple(settings.keys() & {"seed", "stop"}))
 
     def learn(self, request: Request, sent: Json, error: RejectedError) -> None:

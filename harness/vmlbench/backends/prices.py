@@ -19,11 +19,13 @@ class Price(BaseModel, frozen=True, extra="forbid"):
     cache_write: Rate | None = None
 
     def cost(self, usage: Usage) -> float:
+        """Return the cost, with tokens that went unreported at the most that they can cost."""
         read = self.input if self.cache_read is None else self.cache_read
         write = self.input if self.cache_write is None else self.cache_write
         fresh = max(0, usage.input - usage.cache_read - usage.cache_write)
         prompt = fresh * self.input + usage.cache_read * read + usage.cache_write * write
-        return (prompt + usage.output * self.output) / 1e6
+        unknown = self.most(usage.unknown_input, usage.unknown_output)
+        return (prompt + usage.output * self.output) / 1e6 + unknown
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
         """Return the cost if all of the prompt is billed at its dearest rate."""
@@ -39,7 +41,7 @@ class Listing(NamedTuple):
     context_tokens: int | None = None
 
 
-def look_up(name: str, *, provider: str | None, url: str | None) -> Listing:
+def look_up(name: str, *, provider: str | None, url: str | None, tier: str = "") -> Listing:
     """Return what is listed for a model at the provider with this id or, failing an id, URL.
 
     Where the price depends on the time of day, this is the peak price.
@@ -51,7 +53,8 @@ def look_up(name: str, *, provider: str | None, url: str | None) -> Listing:
     except LookupError:
         return Listing()
     now = datetime.now(UTC)
-    by_hour = [model.get_prices(now.replace(hour=hour)) for hour in range(24)]
+    context = {"service_tier": tier, "speed": tier}  # OpenAI's and Anthropic's names for it.
+    by_hour = [model.get_prices(now.replace(hour=hour), context) for hour in range(24)]
     peak = max(by_hour, key=lambda prices: _base(prices.output_mtok) or 0)
     rates = {field: _base(getattr(peak, f"{field}_mtok")) for field in Price.model_fields}
     priced = rates["input"] is not None and rates["output"] is not None

@@ -1,18 +1,15 @@
-"""OpenAI's Responses wire format, which a model needs to use tools while it reasons."""
+"""OpenAI's Responses wire format, which a model needs for the highest effort, or to use tools
+while it reasons."""
 
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from vmlbench.backends.chat_completions import TokenDetails, data_url, read_finish, write_parts
-from vmlbench.chat import Finish, Image, Message, Reply, Request, ToolCall, Usage
-
-_FINISH: dict[str | None, Finish] = {
-    "completed": "stop",
-    "max_output_tokens": "length",
-    "content_filter": "refusal",
-}
+from vmlbench.backends.chat_completions import data_url, write_parts
+from vmlbench.backends.finish_reasons import read_finish
+from vmlbench.backends.usage import read_usage
+from vmlbench.chat import Image, Message, Reply, Request, ToolCall
 
 
 def write_request(request: Request) -> dict[str, Any]:
@@ -53,35 +50,29 @@ def _write_part(part: str | Image) -> dict[str, Any]:
 
 
 class _Part(Struct):
-    text: str = ""
-    refusal: str = ""
+    text: str | None = None
+    refusal: str | None = None
 
 
 class _Item(Struct):
     type: str
     content: list[_Part] | None = None
-    summary: list[_Part] = []
+    summary: list[_Part] | None = None
     call_id: str = ""
     name: str = ""
     arguments: str = ""
 
 
-class _Usage(Struct):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    input_tokens_details: TokenDetails | None = None
-    output_tokens_details: TokenDetails | None = None
-
-
 class _Response(Struct):
-    model: str
-    status: str
     output: list[dict[str, Any]]
-    usage: _Usage | None = None
+    model: str | None = None
+    status: str | None = None
+    usage: Any = None
     incomplete_details: dict[str, Any] | None = None
+    service_tier: str | None = None
 
 
-def read_response(raw: bytes) -> Reply:
+def read_response(raw: bytes, cap: int) -> Reply:
     response = msgspec.json.decode(raw, type=_Response)
     items = msgspec.convert(response.output, list[_Item])
     parts = [part for item in items if item.type == "message" for part in item.content or ()]
@@ -90,25 +81,18 @@ def read_response(raw: bytes) -> Reply:
         for item in items
         if item.type == "function_call"
     )
-    refusal = "".join(part.refusal for part in parts)
-    finish = read_finish(
-        (response.incomplete_details or {}).get("reason", response.status), _FINISH
-    )
-    usage = response.usage or _Usage()
-    prompt = usage.input_tokens_details or TokenDetails()
+    refusal = "".join(part.refusal or "" for part in parts)
+    usage = read_usage(response.usage)
+    reason = (response.incomplete_details or {}).get("reason") or response.status
+    finish = read_finish(reason, usage.output, cap)
     return Reply(
-        "".join(part.text for part in parts),
+        "".join(part.text or "" for part in parts),
         "refusal" if refusal else "tool_calls" if calls and finish == "stop" else finish,
-        Usage(
-            usage.input_tokens,
-            usage.output_tokens,
-            prompt.cached_tokens or 0,
-            prompt.cache_write_tokens or 0,
-            (usage.output_tokens_details or TokenDetails()).reasoning_tokens or 0,
-        ),
-        version=response.model,
-        reasoning="\n".join(part.text for item in items for part in item.summary),
+        usage,
+        version=response.model or "",
+        reasoning="\n".join(part.text or "" for item in items for part in item.summary or ()),
         refusal=refusal or ("content_filter" if finish == "refusal" else ""),
         tool_calls=calls,
         native=response.output if calls else None,
+        tier=response.service_tier or "",
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from vmlbench.backends import tokens
+from vmlbench import tokens
 from vmlbench.backends.base import CapabilityError, used_capabilities
 from vmlbench.backends.chat_completions import Completion
 from vmlbench.backends.failures import too_long

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
 
-from vmlbench.backends.base import Backend, BackendKind, CapabilityError, Profile
+from vmlbench.backends.base import Backend, BackendKind, CapabilityError
 from vmlbench.backends.chat_completions import write_message
 from vmlbench.backends.model import Model
 from vmlbench.backends.openai import VLLM_CONTINUES, OpenAIBackend
@@ -32,9 +31,6 @@ class VllmServerBackend(OpenAIBackend):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.owner = "vllm"
-
-    def profile(self) -> Profile:
-        return replace(super().profile(), batches=True)
 
     def capabilities(self) -> set[Capability]:
         return {*super().capabilities(), "prompt_logprobs"}

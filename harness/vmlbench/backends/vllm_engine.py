@@ -6,8 +6,9 @@ from typing import Any
 from uuid import uuid4
 
 from vmlbench.backends.base import Backend, Profile
-from vmlbench.backends.chat_completions import read_finish, write_message
+from vmlbench.backends.chat_completions import write_message
 from vmlbench.backends.embedded.checkpoint import Checkpoint, gist, locate
+from vmlbench.backends.finish_reasons import read_finish
 from vmlbench.backends.model import Model
 from vmlbench.backends.vllm import answer_logprob
 from vmlbench.chat import Message, Reply, Request, Usage
@@ -28,9 +29,6 @@ class VllmEngineBackend(Backend):
 
     def profile(self) -> Profile:
         return replace(self._checkpoint.profile, max_images=self.model.max_images)
-
-    def most_output(self, request: Request) -> int:
-        return 1 if request.score else self.model.max_tokens or request.max_tokens
 
     async def complete(self, request: Request) -> Reply:
         if self._engine is None:
@@ -81,7 +79,7 @@ class VllmEngineBackend(Backend):
             opening = (await self._render(request.messages[:-1], False))["prompt_token_ids"]
             logprob = answer_logprob(opening, result.prompt_token_ids, result.prompt_logprobs)
             return Reply("", usage=usage, version=version, logprob=logprob)
-        finish = read_finish(output.finish_reason, {"stop": "stop", "length": "length"})
+        finish = read_finish(output.finish_reason)
         left_out = ("effort",) if self.model.effort else ()
         return Reply(
             request.prefill + output.text, finish, usage, version=version, left_out=left_out

@@ -1,6 +1,5 @@
 """The learner: one call for each input, after a prompt that all the inputs share."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -9,10 +8,11 @@ from typing import Any, Literal, Self
 from msgspec import structs
 from pydantic import Field, ValidationInfo, field_validator
 
+from vmlbench import tokens
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, unanswered
-from vmlbench.method import IMAGE_TOKENS, Calls, Outcome
+from vmlbench.method import Calls, Outcome
 from vmlbench.methods import interpreter
 from vmlbench.methods.asking import ask_until_read, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
@@ -24,7 +24,6 @@ from vmlbench.store.journal import Entry
 PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own length.
 DESCRIPTION_TOKENS = 120
 ANSWER_TOKENS = 100
-_TOKEN = re.compile(r"[A-Za-z]{1,8}|\S")  # It holds for prose, digits and Chinese alike.
 
 Prompt = tuple[str | Image, ...]
 
@@ -187,10 +186,9 @@ def estimate_calls(
     role: str, count: int, examples: Sequence[Example], other_tokens: int, output_tokens: int
 ) -> Calls:
     """Describe calls whose prompts each hold about `examples` and `other_tokens` more."""
-    texts = [example.shown for example in examples if isinstance(example.shown, str)]
-    images = len(examples) - len(texts)
-    text_tokens = sum(len(_TOKEN.findall(text)) for text in texts)
-    example_tokens = text_tokens + images * IMAGE_TOKENS + 12 * len(examples)
+    shown = [example.shown for example in examples]
+    images = sum(isinstance(part, Image) for part in shown)
+    example_tokens = tokens.estimate(shown) + 12 * len(examples)
     return Calls(
         role,
         count,

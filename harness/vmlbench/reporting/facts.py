@@ -16,8 +16,9 @@ def facts(run: StoredRun) -> dict[str, str]:
         found[name] = "no finite value" if value is None else f"{value:.6g}"
     for role, spent in run.result.spending.items():
         cost = f", ${spent.cost:.4f}" if spent.cost else ""
-        tokens = spent.usage.input + spent.usage.output
-        found[role] = f"{counted(spent.calls, 'call')}, {tokens:,} tokens{cost}"
+        total = spent.usage.input + spent.usage.output
+        tokens = f"{total:,} tokens" if spent.has_counts else "tokens unknown"
+        found[role] = f"{counted(spent.calls, 'call')}, {tokens}{cost}"
         found[f"{role}'s failed replies"] = ", ".join(f"{n} {k}" for k, n in spent.failures.items())
         found[f"{role}'s settings left out"] = ", ".join(spent.left_out)
     return {name: fact for name, fact in found.items() if fact}

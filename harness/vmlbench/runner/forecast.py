@@ -59,7 +59,10 @@ class Forecast:
                 self._guess(job, entry.role),
             )
             seen.calls += 1
-            seen.paid += guess if entry.reply.cost is None else entry.reply.cost
+            price, cost = job.gateways[entry.role].price, entry.reply.cost
+            if cost is None:  # The cap is charged the most that it can be.
+                cost = price.cost(entry.reply.usage) if price else 0
+            seen.paid += cost
             if entry.is_first_attempt:
                 seen.planned += 1
                 seen.guessed += guess

@@ -67,10 +67,11 @@ class Progress:
 
     def line(self) -> str:
         elapsed, left = time.monotonic() - self._started, self.calls_left
+        tokens = f"{self.usage.input:,} tokens in, {self.usage.output:,} out"
         parts = [
             f"{self._done}/{self._runs} runs",
             f"{self.calls:,}/{self.calls + left:,} calls",
-            f"{self.usage.input:,} tokens in, {self.usage.output:,} out",
+            tokens if self.usage.is_known else "tokens unknown",
             *([dollars(self.cost)] if self.cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]

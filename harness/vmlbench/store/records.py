@@ -59,11 +59,16 @@ class Spending(Record, frozen=True):
 
     calls: int
     usage: Usage
-    cost: float | None  # None where the price of any call is unknown.
+    cost: float | None  # None where the cost of any call is unknown.
     failures: dict[str, int]  # Replies that gave no value, by kind.
     refusals: dict[str, int]  # By category.
     versions: list[str]
     left_out: list[str]
+
+    @property
+    def has_counts(self) -> bool:
+        """Tell whether all its tokens were reported. In format 1, unreported ones are just 0."""
+        return self.usage.is_known and self.usage.input > 0
 
     @classmethod
     def of(cls, entries: list[Entry]) -> Self:

@@ -1,7 +1,6 @@
 """Token counts without a tokenizer."""
 
 import re
-import struct
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -10,14 +9,20 @@ from vmlbench.chat import Image, Request
 
 _PIECE = re.compile(r" ?[A-Za-z]{1,9}|\d{1,3}|\s+|[!-/:-@\[-`{-~]{1,2}|.")
 _PER_TURN = 4
+IMAGE_TOKENS = 260  # Models differ tenfold.
 
 
 def estimate(parts: Iterable[str | Image]) -> int:
-    """Count a token for a word, three digits, two marks, a non-ASCII letter, or 28×28 pixels."""
+    """Count a token for a word, three digits, two marks or a non-ASCII letter."""
     return sum(
-        len(_PIECE.findall(part)) if isinstance(part, str) else 16 + _pixels(part) // 784
-        for part in parts
+        len(_PIECE.findall(part)) if isinstance(part, str) else IMAGE_TOKENS for part in parts
     )
+
+
+def first_share(text: str, share: float) -> str:
+    """Return the start of `text` that holds this share of its tokens."""
+    pieces = _PIECE.findall(text)
+    return "".join(pieces[: round(share * len(pieces))])
 
 
 def estimate_prompt(request: Request) -> int:
@@ -41,8 +46,3 @@ def _parts(request: Request) -> Iterator[str | Image]:
     if request.tools:
         yield msgspec.json.encode(request.tools).decode()
     yield request.prefill
-
-
-def _pixels(image: Image) -> int:
-    width, height = struct.unpack_from(">II", image.png, 16)
-    return int(width * height)

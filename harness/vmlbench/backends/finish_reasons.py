@@ -1,0 +1,33 @@
+"""Why a reply ended, in the words of any service."""
+
+import math
+
+from vmlbench.backends.base import AnswerLostError
+from vmlbench.chat import Finish
+from vmlbench.errors import ServiceError
+
+_SPELLINGS: dict[Finish, str] = {
+    "stop": "stop stop_sequence stopped eos eos_token end end_turn end_of_turn end_of_text "
+    "endoftext complete completed finished",
+    "tool_calls": "tool_calls tool_call tool_use function_call",
+    "length": "length max_tokens max_output_tokens max_length model_length token_limit "
+    "model_context_window_exceeded",
+    "refusal": "refusal content_filter content_filtered safety recitation prohibited_content "
+    "blocklist spii sensitive guardrail_intervened",
+}
+_FINISHES = {word: finish for finish, words in _SPELLINGS.items() for word in words.split()}
+_PASSING_FAULTS = ("", "abort", "aborted", "error", "insufficient_system_resource")
+
+
+def read_finish(reason: str | None, output: int = 0, cap: float = math.inf) -> Finish:
+    """Translate a finish reason. One that is not known to be a success is a failure.
+
+    Where it is empty, a count of `output` tokens shows that the reply was ended in good order.
+    """
+    word = (reason or "").partition(":")[0].strip().lower()  # Gemini adds details after a colon.
+    if word in _FINISHES:
+        return _FINISHES[word]
+    if output and not word:
+        return "stop" if output < cap else "length"
+    error = AnswerLostError if word in _PASSING_FAULTS else ServiceError
+    raise error(f"The reply ended with {reason!r}.")
