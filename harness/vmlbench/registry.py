@@ -10,10 +10,11 @@ from vmlbench.backends.base import BackendKind
 from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Method
 from vmlbench.prompts import PromptFolder
+from vmlbench.reporting.flags import Flags
 from vmlbench.suite import Suite
 from vmlbench.task import Task
 
-Component = Suite | Task[Any] | type[Method] | BackendKind | PromptFolder
+Component = Suite | Task[Any] | type[Method] | BackendKind | PromptFolder | Flags
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,63}")  # Names become parts of paths and commands.
 
 
@@ -24,6 +25,7 @@ class Registry:
     methods: dict[str, type[Method]] = field(default_factory=dict)
     backends: dict[str, BackendKind] = field(default_factory=dict)
     prompts: list[PromptFolder] = field(default_factory=list)
+    flags: list[Flags] = field(default_factory=list)
 
     @classmethod
     def installed(cls) -> Self:
@@ -55,6 +57,8 @@ class Registry:
                 _put(self.backends, "backend", component.name, component)
             case PromptFolder():
                 self.prompts.append(component)
+            case Flags():
+                self.flags.append(component)
             case type() if issubclass(component, Method):
                 _put(self.methods, "method", component.name, component)
             case _:

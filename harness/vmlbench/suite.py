@@ -10,7 +10,7 @@ from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
 if TYPE_CHECKING:
-    from vmlbench.reporting.board import Board
+    from vmlbench.analysis.board import Board
     from vmlbench.reporting.claims import Claim
     from vmlbench.reporting.figure import Figure
     from vmlbench.reporting.table import Table

@@ -5,7 +5,7 @@ import pytest
 import vmlbench
 from tests.server import LlmServer
 from tests.vml.support import cells
-from vmlbench.reporting.board import Board
+from vmlbench.analysis.board import Board
 from vmlbench.reporting.table import DASH
 from vmlbench_suites.beyond import SUITE
 from vmlbench_suites.beyond.arms import BUDGET, CONTESTS

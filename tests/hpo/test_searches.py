@@ -11,11 +11,11 @@ import pytest
 
 import vmlbench
 from tests.server import Fault, text_of
+from vmlbench.analysis.board import Board
 from vmlbench.hpo.classification import halves
 from vmlbench.hpo.fits import FitCache
 from vmlbench.hpo.methods import LlmSearch, LlmThenTpe, PrunedSearch, RandomSearch, TpeSearch
 from vmlbench.hpo.tuning import best_of, read_trials
-from vmlbench.reporting.board import Board
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.hpo.automl import Flaml
 from vmlbench_suites.hpo.classifiers import SVC, XGBOOST

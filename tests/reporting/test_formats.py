@@ -13,13 +13,13 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from tests.reporting.hostile import HOSTILE
-from vmlbench.reporting.chapter import Chapter
 from vmlbench.reporting.figure import Band, Figure, Level, Line, Panel, Points, Regions, Span
 from vmlbench.reporting.formats.latex import latex
 from vmlbench.reporting.formats.markdown import markdown
 from vmlbench.reporting.formats.spreadsheet import spreadsheet
+from vmlbench.reporting.page import Page as ReportPage
 from vmlbench.reporting.plotting import plot
-from vmlbench.reporting.site.pages import chapter_page
+from vmlbench.reporting.site.html import page_html
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.reporting.terminal import print_tables
 from vmlbench.reporting.text import printable
@@ -70,7 +70,7 @@ def test_no_text_adds_an_element_to_markdown(text):
 
 def test_hostile_text_stays_text_in_html():
     def page(text):
-        return Page(chapter_page(Chapter("c", "c", "", [everywhere(text)])).make().decode())
+        return Page(page_html(ReportPage("c", "c", "", [everywhere(text)])).make().decode())
 
     assert page(HOSTILE).count(HOSTILE) == PLACES
     assert page(HOSTILE).tags == page("plain").tags

@@ -9,13 +9,15 @@ from msgspec import structs
 from scipy import stats
 
 from tests.reporting.made_up import runs_of, texts, titled
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.paired import Paired, holm
+from vmlbench.analysis.scores import Scores
+from vmlbench.analysis.verdicts import Evidence, judge, overall
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
-from vmlbench.reporting.paired import Paired, holm
-from vmlbench.reporting.scorecard import judge, scorecard
-from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.effects import effect_cells
+from vmlbench.reporting.scorecard import scorecard
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import ACCURACY, MSE
 from vmlbench_suites.vml.tasks.plane import CIRCLES
@@ -30,8 +32,8 @@ def paired(first, second, arm=LINE):
     return Paired.of(*(Scores(arm.task.metric, runs_of(arm, side)) for side in (first, second)))
 
 
-def verdict(first, second, arm=LINE, margin=None):
-    return judge(Claim("", "", [], margin), [("", paired(first, second, arm))])[0].verdict
+def verdict(first, second, arm=LINE, margin=None, by=None):
+    return judge([Evidence("", paired(first, second, arm), by)], margin)[0].verdict
 
 
 def test_intervals_and_p_values_are_scipys():
@@ -50,12 +52,12 @@ def test_holm_corrects_in_order_and_passes_over_missing_tests():
 
 
 def test_equal_heavy_tailed_methods_rarely_give_a_verdict():
-    random, claim = Random(0), Claim("", "", [])
+    random = Random(0)
 
     def five():
         return [random.lognormvariate(2, 3) for _ in range(5)]
 
-    families = [judge(claim, [("", paired(five(), five())) for _ in range(3)]) for _ in range(200)]
+    families = [judge([Evidence("", paired(five(), five())) for _ in range(3)]) for _ in range(200)]
     assert sum(any(f.verdict != "inconclusive" for f in family) for family in families) <= 16
 
 
@@ -85,12 +87,48 @@ def test_a_claim_of_no_effect_needs_the_interval_inside_its_margin():
     assert verdict([1.0] * 5, [1, 1, 1, 1, 0.8], RING, margin=0.05) == "inconclusive"
 
 
-def test_two_silent_sides_are_not_found_equal():
-    silent = Scores(ACCURACY, runs_of(RING, [0.0] * 5, unanswered=0.9))
-    talking = Scores(ACCURACY, runs_of(RING, [0.9] * 5))
-    contrasts = [("", Paired.of(silent, side)) for side in (silent, talking)]
-    findings = judge(Claim("", "", [], margin=0.1), contrasts)
-    assert [finding.verdict for finding in findings] == ["inconclusive", "contradicted"]
+@pytest.mark.parametrize(
+    ("first", "by", "expected"),
+    [
+        (LOW, 2, "contradicted"),
+        ([value / 3 for value in LOW], 2, "supported"),
+        (LOW, 0.8, "supported"),
+        (HIGH, 0.8, "contradicted"),
+        ([value / 100 for value in LOW], 0.8, "supported"),
+    ],
+)
+def test_a_claim_of_a_least_effect_has_one_side(first, by, expected):
+    assert verdict(first, LOW, by=by) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "margin", "expected"),
+    [
+        ((0.0, 0.9), (0.0, 0.9), 0.1, "inconclusive"),
+        ((0.7, 0.3), (0.7, 0.0), 0.1, "inconclusive"),
+        ((0.9, 0.0), (0.6, 0.3), 0.1, "inconclusive"),
+        ((0.7, 0.3), (0.4, 0.0), 0.1, "contradicted"),
+        ((0.9, 0.0), (0.6, 0.3), None, "inconclusive"),
+        ((0.6, 0.3), (0.9, 0.0), None, "inconclusive"),
+        ((0.7, 0.3), (0.5, 0.0), None, "supported"),
+        ((0.5, 0.0), (0.7, 0.3), None, "contradicted"),
+    ],
+)
+def test_silence_decides_no_verdict(first, second, margin, expected):
+    sides = (
+        Scores(ACCURACY, runs_of(RING, [score] * 5, unanswered=share))
+        for score, share in (first, second)
+    )
+    assert judge([Evidence("", Paired.of(*sides))], margin)[0].verdict == expected
+
+
+def test_a_claim_of_no_effect_must_hold_on_every_task():
+    def summed_up(*others):
+        return overall(judge([Evidence("", paired(LOW, other)) for other in others], 2), 2)
+
+    assert summed_up(LOW, LOW, []) == "supported"
+    assert summed_up(LOW, NOISY) == "inconclusive"
+    assert summed_up(LOW, HIGH) == "contradicted"
 
 
 @given(st.lists(st.tuples(*[st.floats(0, 1e308)] * 2), min_size=3, max_size=6))
@@ -98,13 +136,13 @@ def test_swapping_the_sides_mirrors_the_interval(pairs):
     first, second = zip(*pairs, strict=True)
     ours, mirrored = paired(first, second), paired(second, first)
     assert ours.interval == pytest.approx([-end for end in mirrored.interval[::-1]])
-    assert len(ours.cells(ours.p())) == 4
+    assert len(effect_cells(ours, ours.p())) == 4
 
 
 def test_an_effect_is_the_first_side_against_the_second():
-    halved = paired([1, 2, 4], [2, 4, 8]).cells(0)
+    halved = effect_cells(paired([1, 2, 4], [2, 4, 8]), 0)
     assert [cell.text for cell in halved] == ["×0.500", "×0.500 to ×0.500", "3", "<0.001"]
-    gained = paired([0.9, 0.8, 1.0], [0.8, 0.6, 0.7], RING).cells(0.074)
+    gained = effect_cells(paired([0.9, 0.8, 1.0], [0.8, 0.6, 0.7], RING), 0.074)
     assert [cell.text for cell in gained] == ["+20.0%", "−4.8% to +44.8%", "3", "0.074"]
 
 

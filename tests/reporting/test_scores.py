@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.reporting.made_up import runs_of
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import best_cell
-from vmlbench.reporting.scores import Scores
 from vmlbench.suite import Arm
 from vmlbench.task import ACCURACY, MSE
 from vmlbench_suites.vml import published

@@ -7,10 +7,10 @@ import pytest
 
 from tests.player import play, text_of
 from tests.vml.support import alone, entries_of, last_turn, trace_of, updates
+from vmlbench.analysis.scores import Scores
 from vmlbench.errors import UsageError
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.curves import learning_curve
-from vmlbench.reporting.scores import Scores
 from vmlbench_suites.vml.summaries import TRAIN_MSE
 from vmlbench_suites.vml.tasks.plane import CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL

@@ -3,7 +3,7 @@ import re
 from benchmarks import quickstart_dev
 from tests.conftest import ROOT
 from tests.player import text_of
-from vmlbench.reporting.board import Board
+from vmlbench.analysis.board import Board
 from vmlbench.store.runs import load_runs
 from vmlbench_suites.vml.suites.quickstart import ARM
 from vmlbench_suites.vml.tasks.text import FEMALE, MALE

@@ -9,8 +9,8 @@ import pytest
 import vmlbench
 from tests.server import LlmServer
 from tests.vml.support import SUITES, cells
+from vmlbench.analysis.board import Board
 from vmlbench.registry import Registry
-from vmlbench.reporting.board import Board
 from vmlbench.reporting.table import DASH
 from vmlbench.store.runs import StoredRun
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from vmlbench.analysis.comparison import Comparison
 from vmlbench.api.selecting import listed, runs_of_models
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
-from vmlbench.reporting.book import COMPARE, Book, comparison_chapter
-from vmlbench.reporting.comparison import Comparison
+from vmlbench.reporting.comparison import FOLDER, comparison_page
 from vmlbench.reporting.folder import Folder
-from vmlbench.reporting.site.pages import chapter_page
+from vmlbench.reporting.outline import Outline
+from vmlbench.reporting.site.html import page_html
 from vmlbench.reporting.table import Table
 
 
@@ -32,17 +33,17 @@ def compare(
     for name in tasks:
         if name not in known:
             raise unknown("task", name, known)
-    book = Book(runs_of_models(Path(results), models), list(registry.suites.values()))
+    outline = Outline(runs_of_models(Path(results), models), list(registry.suites.values()))
     chosen = [arm for arm in arms if not tasks or arm.task.name in tasks]
-    comparison = Comparison(book.board, chosen, models)
+    comparison = Comparison(outline.board, chosen, models)
     if not comparison.contests:
         raise UsageError(
             f"{results} holds no complete run of a model on those tasks. "
             "Run a suite with --model A --model B."
         )
-    chapter = comparison_chapter(comparison)
+    page = comparison_page(comparison)
     if out is not None:
-        page = chapter_page(chapter, linked=Path(out, "runs.html").exists())
-        folder = Folder(Path(out), lambda path: path.startswith(f"{COMPARE}/"))
-        folder.write([*chapter.table_files(), *chapter.figure_files(), page])
-    return list(chapter.tables)
+        html = page_html(page, linked=Path(out, "runs.html").exists())
+        folder = Folder(Path(out), lambda path: path.startswith(f"{FOLDER}/"))
+        folder.write([*page.table_files(), *page.figure_files(), html])
+    return list(page.tables)

@@ -6,10 +6,10 @@ from pathlib import Path
 from vmlbench.api.selecting import listed, runs_of_models
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
-from vmlbench.reporting.book import Book, suite_folder
-from vmlbench.reporting.chapter import CONTENTS, contents
 from vmlbench.reporting.folder import Folder, Output
-from vmlbench.reporting.site.pages import chapter_page, front_pages
+from vmlbench.reporting.outline import Outline, suite_folder
+from vmlbench.reporting.page import CONTENTS, contents
+from vmlbench.reporting.site.html import front_html, page_html
 from vmlbench.reporting.site.runs import run_files
 from vmlbench.reporting.table import Table
 
@@ -52,16 +52,18 @@ class Report:
         chosen = registry.find_suites(listed(suite) or ["all"])
         suites = list(registry.suites.values())
         self._spared = {suite_folder(each.name) for each in suites if each not in chosen}
-        self._book = book = Book(runs_of_models(Path(results), listed(model)), suites, seeds)
-        if suite and not any(map(book.has_runs, chosen)):
+        self._outline = outline = Outline(
+            runs_of_models(Path(results), listed(model)), suites, seeds
+        )
+        if suite and not any(map(outline.has_runs, chosen)):
             name = chosen[0].name
             raise UsageError(f"{results} holds no complete run of {name}. Run: vmlbench run {name}")
-        self._suites = [book.chapter(each) for each in chosen if book.has_runs(each)]
-        self._overviews = list(book.overviews())
-        self._left_out = list(book.left_out())
-        self.tables = [table for chapter in self._suites for table in chapter.tables]
+        self._suites = [outline.page(each) for each in chosen if outline.has_runs(each)]
+        self._overviews = list(outline.overviews())
+        self._left_out = list(outline.left_out())
+        self.tables = [table for page in self._suites for table in page.tables]
         if not suite:  # A scorecard on which nothing was run is left to the files.
-            overviews = (table for chapter in self._overviews for table in chapter.tables)
+            overviews = (table for page in self._overviews for table in page.tables)
             self.tables += [table for table in overviews if table.runs]
         self.tables += self._left_out
 
@@ -79,21 +81,23 @@ class Report:
         return path.rpartition("/")[0] not in self._spared and (is_table or not self._tables_only)
 
     def _files(self) -> Iterator[Output]:
-        chapters = self._overviews + self._suites
-        for chapter in chapters:
-            yield from chapter.table_files()
+        pages = self._overviews + self._suites
+        for page in pages:
+            yield from page.table_files()
         if self._tables_only:
             return
-        chapters = [chapter for chapter in chapters if chapter.tables or chapter.named_figures]
-        for chapter in chapters:
-            yield from chapter.figure_files()
-            yield chapter_page(chapter)
+        pages = [page for page in pages if page.tables or page.named_figures]
+        for page in pages:
+            yield from page.figure_files()
+            yield page_html(page)
         if not self._spared:
-            yield contents(chapters)
-        pages = {chapter.folder for chapter in chapters}
-        pages |= {name for name in self._spared if (self._out / name / "index.html").exists()}
-        folders = {suite: suite_folder(suite.name) for suite in self._book.suites}
-        linked = {suite: name if name in pages else None for suite, name in folders.items()}
-        yield from front_pages(linked, self._overviews, self._left_out)
+            yield contents(pages)
+        written = {page.folder for page in pages}
+        written |= {name for name in self._spared if (self._out / name / "index.html").exists()}
+        folders = {suite: suite_folder(suite.name) for suite in self._outline.suites}
+        linked = {suite: name if name in written else None for suite, name in folders.items()}
+        yield from front_html(linked, self._overviews, self._left_out)
         metrics = {name: task.metric for name, task in self._registry.tasks.items()}
-        yield from run_files(self._book.runs, metrics, self._registry.methods)
+        yield from run_files(
+            self._outline.runs, metrics, self._registry.methods, self._registry.flags
+        )

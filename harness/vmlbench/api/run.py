@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.console import Console
 
+from vmlbench.analysis.board import Board
 from vmlbench.api.selecting import listed
 from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import DEFAULT_MODEL
@@ -18,8 +19,7 @@ from vmlbench.errors import StoreError, UsageError
 from vmlbench.own.request import read_request
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
-from vmlbench.reporting.board import Board
-from vmlbench.reporting.drawing import draw_tables
+from vmlbench.reporting.suite_tables import draw_tables
 from vmlbench.reporting.table import Table
 from vmlbench.reporting.terminal import open_console
 from vmlbench.reporting.text import printable

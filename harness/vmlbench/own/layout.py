@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.controls import Constant
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.board import Board
-from vmlbench.reporting.cells import arrow, mean_cell, number, score_cell
-from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.cells import mean_cell, number, score_cell, titled
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -59,7 +59,7 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
     floor = [FLOOR_NOTE] * any(isinstance(arm.method, Constant) for arm, _, _ in lines)
     columns = ["Method", "Runs", "Mean", "Best"]
     return Table(
-        f"({metric.title} {arrow(metric)}) {title}",
+        titled(metric, title),
         columns,
         [Section(rows)],
         [*notes, *floor, NOTE],

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vmlbench.reporting.scores import Scores
+from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
@@ -10,6 +10,10 @@ from vmlbench.task import Metric
 
 def arrow(metric: Metric) -> str:
     return "↓" if metric.is_loss else "↑"
+
+
+def titled(metric: Metric, name: str) -> str:
+    return f"({metric.title} {arrow(metric)}) {name}"
 
 
 def percent(share: float) -> str:

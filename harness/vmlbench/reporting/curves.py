@@ -5,10 +5,10 @@ from dataclasses import replace
 from math import fsum
 from typing import Literal
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.learning.dataset import unanswered
 from vmlbench.methods.trace import Step, Test, Trace
 from vmlbench.reporting.figure import Line, Panel
-from vmlbench.reporting.scores import Scores
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from vmlbench.reporting.gaps import Gap
+from vmlbench.analysis.gaps import Gap
 
 Values = Sequence[float | None]
 
@@ -79,7 +79,6 @@ class Panel:
     log_y: bool = False
     percent: bool = False  # y is a share from 0 to 1.
     y_range: tuple[float, float] | None = None
-    categories: Sequence[str] = ()  # Names for x = 0, 1, 2…
     text: str = ""  # Beneath the panel, such as a learned description.
 
 

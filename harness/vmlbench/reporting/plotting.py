@@ -180,10 +180,6 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
     axes.set_ylabel(_wrap(panel.y_label, 36, 2))
     if panel.log_x and axes.dataLim.x1 > 0:
         _log_scale(axes, "x")
-    elif panel.categories:
-        names = [_wrap(name, max(room // len(panel.categories), 6), 3) for name in panel.categories]
-        axes.set_xticks(range(len(names)), names)
-        axes.set_xlim(-0.5, len(names) - 0.5)
     elif all(x == int(x) for mark in panel.marks for x in getattr(mark, "x", ())):
         axes.xaxis.set_major_locator(
             ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)

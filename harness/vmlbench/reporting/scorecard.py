@@ -1,40 +1,30 @@
-"""The sources' claims, judged for each model. docs/reports.md states the rule."""
+"""The tables of the sources' claims, with their verdicts for each model."""
 
-import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise, product
-from typing import Literal, TypeVar, get_args
+from typing import TypeVar, get_args
 
-from vmlbench.reporting.board import Board, Entrant
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.gaps import run_options
+from vmlbench.analysis.verdicts import Evidence, Finding, Verdict, judge, overall
 from vmlbench.reporting.cells import arrow, percent
 from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
-from vmlbench.reporting.gaps import run_options
-from vmlbench.reporting.paired import ALPHA, COLUMNS, RULE, Paired, holm
+from vmlbench.reporting.effects import COLUMNS, RULE, effect, effect_cells
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.suite import Suite
-from vmlbench.task import Metric
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
 ContrastT = TypeVar("ContrastT", Beats, LargerIsBetter)
 ACROSS_MODELS = "model against model"
 NOTE = (
     "Beneath a verdict are those of its tasks. A claim is supported if a task supports it and none "
-    "contradicts it, and contradicted in the opposite case. Inconclusive: these runs can't tell."
+    "contradicts it, and contradicted in the opposite case. A claim of no effect must hold on "
+    "every task that was run. Inconclusive: these runs can't tell."
 )
 SIZE_NOTE = "A model's size is read from its name or display name, as in 70B."
 SIDES_NOTE = "The first side is the one that the claim favours, or names first."
-
-
-@dataclass(frozen=True)
-class Finding:
-    label: str
-    paired: Paired
-    verdict: Verdict
-    p: float | None
 
 
 @dataclass(frozen=True)
@@ -45,39 +35,15 @@ class Judgement:
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = {finding.verdict for finding in self.findings} - {"not run"}
-        if len(clear := verdicts - {"inconclusive"}) == 1:
-            return clear.pop()
-        return "inconclusive" if verdicts else "not run"
+        return overall(self.findings, self.claim.margin)
 
     @property
     def lacks_runs(self) -> bool:
-        return not self.findings or any(not finding.paired.pairs for finding in self.findings)
+        return not self.findings or any(each.verdict == "not run" for each in self.findings)
 
     @property
     def title(self) -> str:
         return self.claim.text + (f" [{self.departures}]" if self.departures else "")
-
-
-def judge(claim: Claim, contrasts: Sequence[tuple[str, Paired]]) -> list[Finding]:
-    tests = [None if paired.obstacle else _test(claim, paired) for _, paired in contrasts]
-    corrected = holm([test and test[1] for test in tests])
-    findings = []
-    for (label, paired), test, p in zip(contrasts, tests, corrected, strict=True):
-        verdict: Verdict = "inconclusive" if paired.pairs else "not run"
-        if test and p is not None and p < ALPHA:
-            verdict = test[0]
-        findings.append(Finding(label, paired, verdict, p))
-    return findings
-
-
-def _test(claim: Claim, paired: Paired) -> tuple[Verdict, float]:
-    """Return the verdict that the mean points to, and its p-value."""
-    if claim.margin is None:
-        return "supported" if paired.gain > 0 else "contradicted", paired.p()
-    margin = math.log(claim.margin) if paired.metric.heavy_tailed else claim.margin
-    nearest_edge = math.copysign(margin, paired.gain)
-    return "supported" if abs(paired.gain) < margin else "contradicted", paired.p(nearest_edge)
 
 
 def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
@@ -97,11 +63,11 @@ def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
             for judgement in found.get(model) or [Judgement(claim, [])]
         ]
         yield from _tables(model, judged, run_options(models[model], {}, None))
-    judged = [
-        (Judgement(claim, judge(claim, [p for c in contrasts for p in _by_size(c, board)])), needs)
-        for claim, needs in claims
-        if (contrasts := _of_kind(claim, LargerIsBetter))
-    ]
+    judged = []
+    for claim, needs in claims:
+        if contrasts := _of_kind(claim, LargerIsBetter):
+            tasks = [each for contrast in contrasts for each in contrast.evidence(board)]
+            judged.append((Judgement(claim, judge(tasks, claim.margin)), needs))
     if judged:
         yield from _tables(ACROSS_MODELS, judged, ("--model", "SMALLER", "--model", "LARGER"))
 
@@ -138,38 +104,16 @@ def _by_model(claim: Claim, board: Board) -> dict[str, list[Judgement]]:
     contrasts = _of_kind(claim, Beats)
     judgements = defaultdict(list)
     for entrant in board.entrants([arm for c in contrasts for arm in c.arms]):
-        pairs = [(c.label or c.better.task.name, _pair(c, entrant, board)) for c in contrasts]
-        judgement = Judgement(claim, judge(claim, pairs), settings_label(entrant.departures))
+        findings = judge([each.evidence(board, entrant) for each in contrasts], claim.margin)
+        judgement = Judgement(claim, findings, settings_label(entrant.departures))
         judgements[models_label(entrant.models)].append(judgement)
     return judgements
-
-
-def _pair(contrast: Beats, entrant: Entrant, board: Board) -> Paired:
-    return Paired.of(
-        board.scores(contrast.better, entrant, contrast.metric),
-        board.scores(contrast.worse, entrant, contrast.worse_metric or contrast.metric),
-    )
-
-
-def _by_size(contrast: LargerIsBetter, board: Board) -> Iterator[tuple[str, Paired]]:
-    """Set each model against the next smaller one that has the same settings."""
-    arm, name = contrast.arm, contrast.label or contrast.arm.task.name
-    by_settings = defaultdict(list)
-    for entrant in board.entrants([arm]):
-        if entrant.size:
-            by_settings[settings_label(entrant.departures)].append(entrant)
-    for _, entrants in sorted(by_settings.items()):
-        entrants.sort(key=lambda entrant: entrant.size or 0)
-        classes = [list(alike) for _, alike in groupby(entrants, lambda entrant: entrant.size)]
-        for smaller, larger in (pair for step in pairwise(classes) for pair in product(*step)):
-            sides = (board.scores(arm, side, contrast.metric) for side in (larger, smaller))
-            yield f"{name}: {larger.label} against {smaller.label}", Paired.of(*sides)
 
 
 def _verdicts(name: str, judgements: Sequence[Judgement], commands: list[str]) -> Table:
     def row(judgement: Judgement) -> list[Cell]:
         findings = judgement.findings
-        runs = tuple(dict.fromkeys(run for finding in findings for run in finding.paired.runs))
+        runs = tuple(dict.fromkeys(run for each in findings for run in each.evidence.paired.runs))
         tally = Counter(finding.verdict for finding in findings if runs and len(findings) > 1)
         tasks = [f"{tally[verdict]} {verdict}" for verdict in get_args(Verdict) if tally[verdict]]
         verdict = Cell(judgement.verdict, "\n".join(tasks), runs=runs)
@@ -184,18 +128,25 @@ def _verdicts(name: str, judgements: Sequence[Judgement], commands: list[str]) -
 
 
 def _evidence(judgement: Judgement) -> Section:
-    rows = []
-    for finding in judgement.findings:
-        paired = finding.paired
-        within = _margin(judgement.claim.margin, paired.metric)
-        name = Cell(finding.label, f"{paired.metric.title} {arrow(paired.metric)}{within}")
-        verdict = Cell(finding.verdict, paired.obstacle if paired.pairs else "")
-        rows.append([name, *paired.cells(finding.p), verdict])
+    rows = [
+        [
+            Cell(finding.evidence.label, _terms(finding.evidence, judgement.claim.margin)),
+            *effect_cells(finding.evidence.paired, finding.p),
+            Cell(finding.verdict, finding.reason),
+        ]
+        for finding in judgement.findings
+    ]
     return Section(rows, judgement.title)
 
 
-def _margin(margin: float | None, metric: Metric) -> str:
-    if margin is None:
-        return ""
-    size = percent(margin) if metric.is_percent else f"{margin:g}"
-    return f", margin {'×' if metric.heavy_tailed else '±'}{size}"
+def _terms(evidence: Evidence, margin: float | None) -> str:
+    """Name the metric, and the effect that the claim asks for if not any will do."""
+    metric = evidence.paired.metric
+    name = f"{metric.title} {arrow(metric)}"
+    if margin is not None:
+        size = percent(margin) if metric.is_percent else f"{margin:g}"
+        return f"{name}, margin {'×' if metric.heavy_tailed else '±'}{size}"
+    if evidence.by is not None:
+        edge = effect(evidence.as_gain(evidence.by), metric)
+        return f"{name}, must be {'under' if metric.is_loss else 'over'} {edge}"
+    return name

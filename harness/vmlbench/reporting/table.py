@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vmlbench.reporting.gaps import Gap
+from vmlbench.analysis.gaps import Gap
 
 DASH = "–"
 _NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$|failed)", re.MULTILINE)

@@ -10,7 +10,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from vmlbench.reporting.gaps import FILL
+from vmlbench.reporting.commands import FILL
 from vmlbench.reporting.table import Cell, Table
 from vmlbench.reporting.text import printable
 

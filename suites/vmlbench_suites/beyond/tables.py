@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from math import inf
 
-from vmlbench.reporting.board import Board, Entrant
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.scores import Scores
+from vmlbench.analysis.spending import Bill
 from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, shortfall
-from vmlbench.reporting.scores import Scores
-from vmlbench.reporting.spending import Bill
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench_suites.beyond.arms import BUDGET, CONTESTS, FRESH, TARGETED, Contest
 from vmlbench_suites.vml import published

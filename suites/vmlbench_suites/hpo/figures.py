@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import read_trials
-from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.curves import runs_and_mean
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points
-from vmlbench.reporting.scores import Scores
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, with_budget
 
 ZOOM = 0.1  # Error rates further than this above the best are off the chart.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.problem import TEST_ERROR
-from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.cells import mean_cell, percent, score_cell, shortfall, silence
-from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench_suites.hpo.published import SEARCHES, SOURCE, Published

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vmlbench.prompts import PromptFolder
+from vmlbench_suites.vml.flags import FLAGS
 from vmlbench_suites.vml.suites import (
     ape,
     chinese,
@@ -26,6 +27,7 @@ from vmlbench_suites.vml.suites import (
 
 COMPONENTS = (
     PromptFolder(Path(__file__).with_name("prompts")),
+    FLAGS,
     quickstart.SUITE,
     vml_vs_icl.SUITE,
     llms.SUITE,

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from vmlbench.analysis.board import Board, Entrant
 from vmlbench.methods.controls import Constant, Sklearn
-from vmlbench.reporting.board import Board, Entrant
 from vmlbench.reporting.cells import mean_cell
 from vmlbench.reporting.table import Cell, Section
 from vmlbench.suite import Arm

@@ -6,12 +6,12 @@ from functools import partial
 from statistics import mean, stdev
 from typing import Any, Literal, NamedTuple, Protocol
 
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.scores import Scores
 from vmlbench.learning.answers import likeliest
 from vmlbench.methods.trace import Point, Trace
-from vmlbench.reporting.board import Board
 from vmlbench.reporting.curves import training_panel
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points, Regions, Span
-from vmlbench.reporting.scores import Scores
 from vmlbench.suite import Arm
 
 ScoresOf = Callable[[Arm], Scores]

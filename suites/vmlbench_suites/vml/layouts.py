@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from vmlbench.reporting.board import Board
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.cells import (
     arrow,
     best_cell,
@@ -14,8 +15,8 @@ from vmlbench.reporting.cells import (
     score_cell,
     shortfall,
     silence,
+    titled,
 )
-from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench.task import MSE
@@ -95,7 +96,7 @@ def runs_by_model(board: Board, arms: Sequence[Arm], language: str) -> Iterator[
             for entrant in board.entrants([control]):
                 label = f"{name} (control) {entrant.label}".strip()
                 rows.append(row(label, board.scores(control, entrant)))
-        title = f"({metric.title} {arrow(metric)}) {TITLES[task]} ({language})"
+        title = titled(metric, f"{TITLES[task]} ({language})")
         sections.append(Section(rows, title))
     yield Table(
         f"Table 3. VML with various LLMs, in {language}",

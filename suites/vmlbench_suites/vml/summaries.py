@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import linear_regression, mean
 
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.board import Board, Entrant
-from vmlbench.reporting.cells import arrow, best_cell, mean_cell, number, score_cell
-from vmlbench.reporting.scores import Scores
+from vmlbench.reporting.cells import best_cell, mean_cell, number, score_cell, titled
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench.task import MSE, Metric
@@ -68,7 +68,7 @@ def comparison(
             for task in controls.tasks_of(arms):
                 own = [row for row in rows if row.arm.task is task]
                 own += [Row(f"{k} (control)", arm) for k, arm in controls.controls(task).items()]
-                heading = f"({task.metric.title} {arrow(task.metric)}) {task.name}"
+                heading = titled(task.metric, task.name)
                 sections.append(Section([cells(board, entrant, row) for row in own], heading))
             yield Table(
                 f"{title}: {entrant.label}",

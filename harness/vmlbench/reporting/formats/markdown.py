@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from textwrap import indent
 
-from vmlbench.reporting.gaps import FILL
+from vmlbench.reporting.commands import FILL
 from vmlbench.reporting.table import Cell, Table
 from vmlbench.reporting.text import printable
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.chat import Record
 from vmlbench.methods.trace import FEEDBACK_TITLES, Point, Trace
 from vmlbench.reporting.cells import precise
 from vmlbench.reporting.facts import Methods, facts, story
-from vmlbench.reporting.flags import FLAGS, flags
+from vmlbench.reporting.flags import Flags
 from vmlbench.reporting.folder import Output
-from vmlbench.reporting.scores import Scores
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import models_label
 from vmlbench.store.runs import StoredRun
@@ -44,20 +44,28 @@ class Part(Record, frozen=True):
 
 
 def run_files(
-    runs: Iterable[StoredRun], metrics: Mapping[str, Metric], methods: Methods
+    runs: Iterable[StoredRun],
+    metrics: Mapping[str, Metric],
+    methods: Methods,
+    flags: Sequence[Flags],
 ) -> Iterator[Output]:
     """`metrics` has each task's. One run at a time is held in memory."""
     listing: list[list[Any]] = []
     for run in runs:
         manifest, trace, metric = run.manifest, _trace(run), metrics.get(run.manifest.task)
-        raised = flags(trace, regression=metric.is_loss) if trace and metric else []
+        raised = {
+            name: each.meanings[name]
+            for each in flags
+            if trace and metric
+            for name in each.find(trace, metric)
+        }
         score: str = run.result.status if not run.complete else ""
         if metric and run.complete:
             score = f"{metric.title}: {precise(Scores(metric).value(run), metric)}"
         page = {
             "id": run.id,
             "facts": list(facts(run).items()),
-            "flags": [(flag, FLAGS[flag]) for flag in raised],
+            "flags": list(raised.items()),
             "log": bool(metric and metric.heavy_tailed),
             "parts": list(_parts(run, trace, methods)),
         }

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from vmlbench.analysis.board import Board
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import best_cell, number, run_cells
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label

@@ -2,13 +2,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.board import Board
 from vmlbench.reporting.cells import mean_cell
 from vmlbench.reporting.claims import Claim, LargerIsBetter
 from vmlbench.reporting.curves import training_panel
 from vmlbench.reporting.figure import Figure
-from vmlbench.reporting.scores import Scores
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import MSE

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from vmlbench.reporting.board import Board
-from vmlbench.reporting.gaps import commands
+from vmlbench.analysis.board import Board
+from vmlbench.reporting.commands import commands
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Suite
 

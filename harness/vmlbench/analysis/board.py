@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby, pairwise, product
 from typing import Any
 
-from vmlbench.reporting.gaps import Gap, run_options
-from vmlbench.reporting.scores import Scores
+from vmlbench.analysis.gaps import Gap, run_options
+from vmlbench.analysis.scores import Scores
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
@@ -113,6 +113,18 @@ class Board:
 
         needed = {groups: found[key] for key, groups in sorted(shown.items()) if is_needed(groups)}
         return sorted(needed.values(), key=lambda entrant: entrant.label)
+
+    def size_steps(self, arm: Arm) -> Iterator[tuple[Entrant, Entrant]]:
+        """Pair each model with the next smaller one that has the same settings."""
+        by_settings = defaultdict(list)
+        for entrant in self.entrants([arm]):
+            if entrant.size:
+                by_settings[settings_label(entrant.departures)].append(entrant)
+        for _, entrants in sorted(by_settings.items()):
+            entrants.sort(key=lambda entrant: entrant.size or 0)
+            classes = [list(alike) for _, alike in groupby(entrants, lambda entrant: entrant.size)]
+            for smaller, larger in pairwise(classes):
+                yield from product(larger, smaller)
 
     def scores(self, arm: Arm, entrant: Entrant, metric: Metric | None = None) -> Scores:
         """The entrant's runs of an arm, by the task's metric or another of theirs."""

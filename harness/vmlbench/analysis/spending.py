@@ -1,23 +1,17 @@
 """What runs took: calls, tokens, money and time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from math import fsum
 from statistics import fmean
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from vmlbench.reporting.cells import percent
-from vmlbench.reporting.table import DASH
 from vmlbench.store.runs import StoredRun
-
-UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
 class Bill:
     """The mean of one run."""
-
-    COLUMNS: ClassVar = ("Calls", "Failed replies", "Tokens in", "Tokens out", "Cost", "Time")
 
     calls: float
     failed: float
@@ -45,33 +39,3 @@ class Bill:
         fields = zip(*map(astuple, bills), strict=True)
         means: list[Any] = [None if None in values else fmean(values) for values in fields]
         return cls(*means)
-
-    @property
-    def _cost_text(self) -> str:
-        if self.cost is not None:
-            return _dollars(self.cost)
-        return UNKNOWN if self.tokens_in is None else DASH  # A dash is for want of a price.
-
-    def texts(self) -> list[str]:
-        """The cells under `COLUMNS`."""
-        return [
-            f"{self.calls:,.0f}",
-            percent(self.failed / self.calls) if self.calls else DASH,
-            UNKNOWN if self.tokens_in is None else f"{self.tokens_in:,.0f}",
-            UNKNOWN if self.tokens_out is None else f"{self.tokens_out:,.0f}",
-            self._cost_text,
-            f"{self.seconds:.1f} s" if self.seconds < 100 else f"{self.seconds / 60:.1f} min",
-        ]
-
-
-MEASURES: dict[str, Callable[[Bill], float | None]] = {
-    "US dollars": lambda bill: bill.cost,
-    "Tokens": lambda bill: (bill.tokens_in or 0) + (bill.tokens_out or 0) or None,
-    "Seconds": lambda bill: bill.seconds,
-}
-
-
-def _dollars(cost: float) -> str:
-    if 0 < cost < 0.0001:
-        return "<$0.0001"
-    return f"${cost:.4f}" if 0 < cost < 1 else f"${cost:,.2f}"

@@ -1,14 +1,15 @@
 import pytest
 
 from vmlbench.methods import trace
-from vmlbench.reporting.flags import flags
+from vmlbench.task import ACCURACY, MSE
+from vmlbench_suites.vml.flags import flags
 
 
 def flags_of(targets, scores, test, answer=1):
     points = [trace.Point("", y) for y in targets]
     steps = tuple(trace.Step([0], [answer], score, "", "") for score in scores)
     run = trace.Trace(points, points, [trace.Test(len(steps), [], test)], steps)
-    return flags(run, regression=isinstance(targets[0], float))
+    return flags(run, MSE if isinstance(targets[0], float) else ACCURACY)
 
 
 @pytest.mark.parametrize(

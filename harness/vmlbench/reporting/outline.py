@@ -1,33 +1,27 @@
-"""A whole report: its chapters, and the files that they become."""
+"""What a report holds: a page for each suite, the overviews, and the runs left out."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vmlbench.reporting.board import Board
-from vmlbench.reporting.chapter import Chapter
-from vmlbench.reporting.comparison import Comparison
-from vmlbench.reporting.drawing import draw_tables
+from vmlbench.analysis.board import Board
+from vmlbench.analysis.comparison import Comparison
+from vmlbench.reporting.comparison import comparison_page
+from vmlbench.reporting.page import Page
 from vmlbench.reporting.scorecard import scorecard
+from vmlbench.reporting.suite_tables import draw_tables
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
-
-COMPARE = "compare"
 
 
 def suite_folder(name: str) -> str:
     return f"suites/{name}"
 
 
-def comparison_chapter(comparison: Comparison) -> Chapter:
-    summary = "Models side by side, on the tasks that at least two of them have run."
-    return Chapter(COMPARE, COMPARE, summary, list(comparison.tables()), comparison.figures)
-
-
 @dataclass(frozen=True)
-class Book:
+class Outline:
     runs: Sequence[StoredRun]
     suites: Sequence[Suite]  # Every one that is installed.
     seeds: int | None = None
@@ -43,8 +37,8 @@ class Book:
     def has_runs(self, suite: Suite) -> bool:
         return bool(self.board.entrants(suite.arms))
 
-    def chapter(self, suite: Suite) -> Chapter:
-        return Chapter(
+    def page(self, suite: Suite) -> Page:
+        return Page(
             suite.name,
             suite_folder(suite.name),
             suite.summary,
@@ -52,12 +46,12 @@ class Book:
             lambda: (figure for draw in suite.figures for figure in draw(self.board)),
         )
 
-    def overviews(self) -> Iterator[Chapter]:
+    def overviews(self) -> Iterator[Page]:
         if tables := list(scorecard(self.suites, self.board)):
             summary = "What is claimed and by whom, and whether these runs bear it out."
-            yield Chapter("scorecard", "scorecard", summary, tables)
+            yield Page("scorecard", "scorecard", summary, tables)
         if (comparison := Comparison(self.board, self.arms)).has_rivals:
-            yield comparison_chapter(comparison)
+            yield comparison_page(comparison)
 
     def left_out(self) -> Iterator[Table]:
         """A table of the runs that no suite's table counts, if there are any."""

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median_low, stdev
 
-from vmlbench.reporting.scores import Scores
-from vmlbench.reporting.table import DASH, Cell
-from vmlbench.reporting.text import counted
+from vmlbench.analysis.scores import Scores
 from vmlbench.task import Metric
 
 ALPHA = 0.05
@@ -25,7 +23,7 @@ class Paired:
     pairs: int
     failed: int  # Runs with no value. Leaving them out would flatter their side.
     gains: Sequence[float]
-    silent: bool = False  # Both sides left much of their tests unanswered.
+    unanswered: Sequence[float] = (0, 0)  # The mean share on each side.
 
     @classmethod
     def of(cls, first: Scores, second: Scores) -> "Paired":
@@ -45,18 +43,22 @@ class Paired:
             return cls(first.metric, ids, len(pairs), failed, ())
         if first.metric.heavy_tailed:
             floor = FLOOR * median_low([value for value in values if value > 0] or [1])
-            values = [math.log(max(value, floor, math.ulp(0))) for value in values]
+            values = [
+                math.log(max(value, floor, first.metric.floor, math.ulp(0))) for value in values
+            ]
         sign = first.metric.sign
         gains = [sign * (a - b) for a, b in zip(values[::2], values[1::2], strict=True)]
-        silent = all((side.share("unanswered") or 0) > MAX_SILENCE for side in (first, second))
-        return cls(first.metric, ids, len(pairs), 0, gains, silent)
+        shares = [(first.unanswered(a), second.unanswered(b)) for a, b in pairs] or [(0, 0)]
+        return cls(
+            first.metric, ids, len(pairs), 0, gains, [*map(fmean, zip(*shares, strict=True))]
+        )
 
     @property
     def obstacle(self) -> str:
         """Why there is no interval, if there is none."""
         if self.failed:
-            return counted(self.failed, "failed run")
-        if self.silent:
+            return "1 failed run" if self.failed == 1 else f"{self.failed} failed runs"
+        if min(self.unanswered) > MAX_SILENCE:
             return "both mostly unanswered"
         return f"needs {MIN_PAIRS} seeds" if self.pairs < MIN_PAIRS else ""
 
@@ -83,32 +85,6 @@ class Paired:
     @property
     def _error(self) -> float:
         return stdev(self.gains) / math.sqrt(self.pairs)
-
-    def cells(self, p: float | None) -> list[Cell]:
-        """The cells under `COLUMNS`, with `p` as corrected."""
-        effect = Cell(self._show(self.gain) if self.gains else DASH, runs=self.runs)
-        if p is None:
-            return [effect, Cell(DASH), Cell(str(self.pairs)), Cell(DASH)]
-        low, high = sorted(self.interval, reverse=self.metric.is_loss)
-        interval = f"{self._show(low)} to {self._show(high)}"
-        shown = "<0.001" if p < 0.001 else f"{p:.3f}"
-        return [effect, Cell(interval, runs=self.runs), Cell(str(self.pairs)), Cell(shown)]
-
-    def _show(self, gain: float) -> str:
-        """The first side's score less the second's, or over it."""
-        change = self.metric.sign * gain + 0.0
-        if self.metric.heavy_tailed:
-            ratio = math.exp(min(change, 700))
-            return f"×{ratio:.0f}" if 100 <= ratio < 1e5 else f"×{ratio:#.3g}".removesuffix(".")
-        points = f"{round(100 * change, 1) + 0.0:+.1f}%"
-        return (points if self.metric.is_percent else f"{change:+.3g}").replace("-", "−")
-
-
-COLUMNS = ("Effect", "95% interval", "Seeds", "p")
-RULE = (
-    "Effect: the first side's score less the second's, paired by seed, with a 95% t interval. A "
-    "heavy-tailed error, such as MSE, gives a ratio (×). p is Holm-corrected; the interval is not."
-)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -8,12 +8,12 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vmlbench.reporting.commands import commands
 from vmlbench.reporting.figure import Figure
 from vmlbench.reporting.folder import Output
 from vmlbench.reporting.formats.latex import latex
 from vmlbench.reporting.formats.markdown import escape, footer, markdown
 from vmlbench.reporting.formats.spreadsheet import spreadsheet
-from vmlbench.reporting.gaps import commands
 from vmlbench.reporting.table import Table
 from vmlbench.support.hashing import digest
 
@@ -23,7 +23,7 @@ FIGURE_FORMATS = ("svg", "pdf")
 
 
 @dataclass(frozen=True)
-class Chapter:
+class Page:
     name: str
     folder: str
     summary: str
@@ -48,7 +48,7 @@ class Chapter:
 
     def table_files(self) -> Iterator[Output]:
         if self.tables:
-            yield self._page("tables", map(markdown, self.tables))
+            yield self._markdown("tables", map(markdown, self.tables))
         for name, table in self.named_tables.items():
             yield Output.text(f"{self.folder}/{name}.csv", spreadsheet(table))
             yield Output.text(f"{self.folder}/{name}.tex", latex(table))
@@ -62,20 +62,20 @@ class Chapter:
                 yield from _plots(f"{self.folder}/{name}", figure)
             entries.append(entry + footer(figure.notes, self.commands(figure)))
         if entries:
-            yield self._page("figures", entries)
+            yield self._markdown("figures", entries)
 
-    def _page(self, name: str, entries: Iterable[str]) -> Output:
+    def _markdown(self, name: str, entries: Iterable[str]) -> Output:
         head = f"# {escape(self.name)}\n{footer([self.summary])}"
         return Output.text(f"{self.folder}/{name}.md", "\n".join([head, *entries]))
 
 
-def contents(chapters: Iterable[Chapter]) -> Output:
+def contents(pages: Iterable[Page]) -> Output:
     """The page that a repository's host shows for the folder."""
     lines = ["# vmlbench report", "", "For the site, open `index.html` in a browser.", ""]
-    for chapter in chapters:
-        pages = {"tables": chapter.tables, "figures": chapter.named_figures}
-        links = ", ".join(f"[{name}]({chapter.folder}/{name}.md)" for name in pages if pages[name])
-        lines.append(f"- **{escape(chapter.name)}** ({links}). {escape(chapter.summary)}")
+    for page in pages:
+        parts = {"tables": page.tables, "figures": page.named_figures}
+        links = ", ".join(f"[{name}]({page.folder}/{name}.md)" for name in parts if parts[name])
+        lines.append(f"- **{escape(page.name)}** ({links}). {escape(page.summary)}")
     return Output.text(CONTENTS, "\n".join(lines) + "\n")
 
 

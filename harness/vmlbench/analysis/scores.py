@@ -1,12 +1,14 @@
 """The scores of one arm and model over its seeds."""
 
 import math
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import Self
 
-from vmlbench.reporting.gaps import Gap
+from msgspec import structs
+
+from vmlbench.analysis.gaps import Gap
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
@@ -39,14 +41,26 @@ class Scores:
         return {run.manifest.seed: self.value(run) for run in self.runs}
 
     def value(self, run: StoredRun) -> float | None:
-        """The run's score, or None if it has none or left too much unanswered.
+        """The run's score, or None if it has none or left too much unanswered."""
+        silent = self.unanswered(run) > self.metric.max_unanswered
+        return None if silent else self._read(run, self.metric.name)
 
-        A share such as `train_unanswered` bears on the metrics whose names start as its own does.
-        """
+    def unanswered(self, run: StoredRun) -> float:
+        """A share such as `train_unanswered` bears on the metrics whose names start as its does."""
         name = self.metric.name
         starts = [name[: n + 1] for n, letter in enumerate(name) if letter == "_"]
-        shares = [self._read(run, f"{start}unanswered") or 0 for start in ("", *starts)]
-        return None if max(shares) > self.metric.max_unanswered else self._read(run, name)
+        return max(self._read(run, f"{start}unanswered") or 0 for start in ("", *starts))
+
+    def measured(self, metric: Metric, measure: Callable[[StoredRun], float | None]) -> Self:
+        """The same runs by a metric that they don't store, such as one read from their details."""
+
+        def with_value(run: StoredRun) -> StoredRun:
+            value = measure(run)
+            finite = value if value is not None and math.isfinite(value) else None
+            metrics = run.result.metrics | {self.prefix + metric.name: finite}
+            return replace(run, result=structs.replace(run.result, metrics=metrics))
+
+        return replace(self, metric=metric, runs=tuple(map(with_value, self.runs)))
 
     def _read(self, run: StoredRun, name: str) -> float | None:
         return run.result.metrics.get(self.prefix + name)

@@ -1,0 +1,1 @@
+"""From stored runs to scores, intervals and verdicts: numbers, with no layout."""
