@@ -51,10 +51,11 @@ def user(*parts: str | Image) -> Message:
 
 
 class Hints(Record, frozen=True):
-    """Advice on scheduling and caching. It never changes a reply."""
+    """Advice on scheduling and caching. It never changes what a reply is read as."""
 
     rounds_left: int = 0  # Serial calls that wait for this one. Higher goes first.
     shared_parts: int = 0  # Leading parts of the first message that many calls repeat.
+    end: str = ""  # Once this regular expression matches the answer's start, no more is read.
 
 
 class Request(Record, frozen=True):

@@ -14,6 +14,10 @@ class UsageError(VmlbenchError):
     """Bad input, found before anything is spent."""
 
 
+class MethodError(VmlbenchError):
+    """A user's method broke its contract in the middle of a run."""
+
+
 class StoreError(VmlbenchError):
     """A results folder can't be read or written."""
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from vmlbench.chat import Reply
 from vmlbench.learning.answers import Integer, Label, Number, Probabilities
 from vmlbench.parsing import UnreadableError, whole_text
-from vmlbench.parsing.fields import read_description, read_output, read_reasoning
+from vmlbench.parsing.descriptions import read_description, read_reasoning
+from vmlbench.parsing.outputs import read_output
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 

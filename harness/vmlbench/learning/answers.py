@@ -7,7 +7,8 @@ from statistics import fmean, quantiles
 from typing import Any, ClassVar
 
 from vmlbench.chat import Record
-from vmlbench.parsing.values import read_integer, read_label, read_number, read_probabilities
+from vmlbench.parsing.labels import read_label
+from vmlbench.parsing.numbers import read_integer, read_number, read_probabilities
 from vmlbench.task import ACCURACY, MSE, Compute, Metric, accuracy, mean_squared_error
 
 

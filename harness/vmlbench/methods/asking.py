@@ -9,6 +9,9 @@ from vmlbench.chat import Message, Reply, Request, user
 from vmlbench.context import Context, Reader
 from vmlbench.errors import ServiceError
 from vmlbench.parsing import UnreadableError, whole_text
+from vmlbench.parsing.chatter import without_closing
+from vmlbench.parsing.echoes import echo_pattern, up_to_end
+from vmlbench.parsing.fields import Field
 from vmlbench.parsing.thinking import without_thinking
 from vmlbench.store.journal import Entry
 
@@ -27,13 +30,23 @@ async def ask_until_read(
     correct: Callable[[Request, Entry], Request],
 ) -> Entry:
     """Return the first readable reply, or the last one. `correct` makes each new request."""
-    entry = await context.ask(role, f"{place}/0", request, read)
+
+    def read_to_end(reply: Reply) -> Any:
+        return read(up_to_end(reply, request.hints.end))
+
+    entry = await context.ask(role, f"{place}/0", request, read_to_end)
     for attempt in range(1, ATTEMPTS):
         if not entry.failure:
             break
         request = correct(request, entry)
-        entry = await context.ask(role, f"{place}/{attempt}", request, read)
+        entry = await context.ask(role, f"{place}/{attempt}", request, read_to_end)
     return entry
+
+
+def ending_at_echo(request: Request, template: str, answer: Field) -> Request:
+    """End the reply where it has given its answer and starts to copy the prompt's instructions."""
+    hints = structs.replace(request.hints, end=echo_pattern(template, answer))
+    return structs.replace(request, hints=hints)
 
 
 def with_correction(request: Request, failed: Entry, correction: Any, prefill: str = "") -> Request:
@@ -55,7 +68,7 @@ async def ask_for_text(
 
     def read(reply: Reply) -> str:
         cut = may_be_cut and reply.finish == "length"
-        if text := without_thinking(reply.text) if cut else whole_text(reply):
+        if text := without_closing(without_thinking(reply.text) if cut else whole_text(reply)):
             return text
         raise UnreadableError("the reply is empty", "truncated" if cut else "unreadable")
 

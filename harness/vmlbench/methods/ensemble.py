@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from msgspec import structs
 from pydantic import Field, model_validator
@@ -15,12 +15,11 @@ from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.asking import ask_logprob
 from vmlbench.methods.learner import scored_test, values
+from vmlbench.methods.parts.base import Proposal
+from vmlbench.methods.parts.selections import Always, Selection
 from vmlbench.methods.trace import Candidate, Test
 from vmlbench.methods.vml import VML
 from vmlbench.store.journal import Entry
-
-if TYPE_CHECKING:
-    from vmlbench.methods.optimizer import Proposal
 
 
 class Ensemble(VML, frozen=True):
@@ -45,8 +44,8 @@ class Ensemble(VML, frozen=True):
             return method
         return method.model_copy(update={"weights": "equal"})
 
-    def samples(self, last_step: bool) -> int:
-        return self.members if last_step else 1
+    def selection(self) -> Selection:
+        return Always(last_candidates=self.members)
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
         calls = super().calls(data, tests)
@@ -58,9 +57,7 @@ class Ensemble(VML, frozen=True):
         return calls
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        from vmlbench.methods.training import Training
-
-        training = Training(context, self)
+        training = self.training(context)
         single = await training.run()  # It ends with the first sample, as plain VML does.
         data, last, proposals = training.data, len(training.steps), training.proposals
         logits = await self._logits(context, last, proposals) or [0.0]
@@ -87,16 +84,16 @@ class Ensemble(VML, frozen=True):
         return Outcome(metrics, trace)
 
     async def _logits(
-        self, context: Context[Dataset], step: int, proposals: Sequence["Proposal"]
+        self, context: Context[Dataset], step: int, proposals: Sequence[Proposal]
     ) -> list[float]:
         """Return the log of each weight. Copies of one description share its probability."""
         if self.weights == "equal":
             return [0.0] * len(proposals)
+        texts = [each.text or each.description or each.conversation[-1].text for each in proposals]
         logprobs = await gather(
-            ask_logprob(context, "optimizer", f"weight/{step}/{n}", each.conversation, each.text)
-            for n, each in enumerate(proposals)
+            ask_logprob(context, "optimizer", f"weight/{step}/{n}", each.conversation[:-1], text)
+            for n, (each, text) in enumerate(zip(proposals, texts, strict=True))
         )
-        texts = [proposal.text for proposal in proposals]
         pairs = zip(texts, logprobs, strict=True)
         return [logprob - math.log(texts.count(text)) for text, logprob in pairs]
 

@@ -14,8 +14,8 @@ from vmlbench.methods.learner import (
     LearnerMethod,
     estimate_calls,
 )
+from vmlbench.methods.parts.base import OPTIMIZER_TOKENS
 from vmlbench.methods.trace import Candidate
-from vmlbench.methods.vml import OPTIMIZER_TOKENS
 
 
 class GEPA(LearnerMethod, frozen=True):

@@ -14,11 +14,11 @@ from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, unanswered
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods import interpreter
-from vmlbench.methods.asking import ask_until_read, with_correction
+from vmlbench.methods.asking import ask_until_read, ending_at_echo, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text
-from vmlbench.parsing.fields import read_output
+from vmlbench.parsing.outputs import OUTPUT, read_output
 from vmlbench.store.journal import Entry
 
 PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own length.
@@ -59,8 +59,15 @@ class LearnerMethod(SupervisedMethod, frozen=True):
         return self
 
     def templates(self) -> list[str]:
-        tools = interpreter.TEMPLATES * self.interpreter
-        return self.in_prompt_set("input", "learner_again", *["start"] * self.prefill, *tools)
+        return self.in_prompt_set(*self.learner_templates, *self.start_templates)
+
+    @property
+    def learner_templates(self) -> list[str]:
+        return ["input", "learner_again", *(interpreter.TEMPLATES if self.interpreter else ())]
+
+    @property
+    def start_templates(self) -> list[str]:
+        return ["start"] if self.prefill else []
 
     @property
     def given(self) -> str:
@@ -79,7 +86,8 @@ class LearnerMethod(SupervisedMethod, frozen=True):
 
     def theta(self, description: str, *, with_prior: bool = True) -> str:
         """The task's definition, then the prior if any, then the learned text."""
-        return "\n".join(filter(None, [self.definition, self.prior * with_prior, description]))
+        prior = self.prior if with_prior else ""
+        return "\n".join(filter(None, [self.definition, prior, description]))
 
     def learner_calls(self, predictions: int, examples: Sequence[Example]) -> Calls:
         """Describe predictions. One with an interpreter counts as two calls: code, then answer."""
@@ -117,6 +125,9 @@ class Learner:
             tools=python.tools if python else (),
             hints=Hints(rounds_left, shared_parts=len(prompt)),
         )
+
+        template = context.templates.get("learner") or context.templates.get("icl", "")
+        blank = ending_at_echo(blank, template, OUTPUT)
 
         async def predict_one(index: int, example: Example) -> Entry:
             message = user(*prompt, *context.render("input", input=example.shown))

@@ -28,7 +28,7 @@ class Step(Record, frozen=True):
     score: float | None  # On the batch, before the update. Null where it overflowed.
     reasoning: str
     description: str  # The learned text after the update.
-    kept: str = ""  # Why the description stayed: `no reply` or `no better`.
+    kept: str = ""  # Why the description stayed: `no reply`, `no better` or `no change wanted`.
     holdout_score: float | None = None
     feedback: tuple[str, ...] = ()  # The loss and the two gradients of an indirect update.
 
@@ -76,10 +76,10 @@ class Trace(Record, frozen=True):
             yield f"\nStep {number} ({', '.join(known)})"
             for title, text in zip(FEEDBACK_TITLES, step.feedback, strict=False):
                 yield from _block(title, text)
+            yield from _block("Reasoning", step.reasoning)
             if step.kept:
                 yield f"The description stays: {step.kept}."
             else:
-                yield from _block("Reasoning", step.reasoning)
                 yield from _block("Description", step.description)
         for number, candidate in enumerate(self.candidates, 1):
             score = "no score" if candidate.score is None else f"{candidate.score:.4g}"

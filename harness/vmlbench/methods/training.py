@@ -1,54 +1,71 @@
-"""The one VML loop. Every ablation is a setting of it."""
+"""The one VML loop. Every ablation is a choice of its parts."""
 
-import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from vmlbench.context import Context, gather
-from vmlbench.formulas.modelling import Modeller
-from vmlbench.learning.dataset import Dataset, Example, Rank, unanswered
+from vmlbench.learning.dataset import Dataset, Example, unanswered
 from vmlbench.method import Outcome
-from vmlbench.methods.formula import FormulaOptimizer
-from vmlbench.methods.learner import Learner, boundary, scored_test, values
-from vmlbench.methods.optimizer import Optimizer, Proposal, Review
+from vmlbench.methods.learner import LearnerMethod, boundary, scored_test, values
+from vmlbench.methods.parts.base import Proposal, Proposer, Review
+from vmlbench.methods.parts.merges import Merge
+from vmlbench.methods.parts.predictors import Predictor, Query
+from vmlbench.methods.parts.selections import Selection
 from vmlbench.methods.supervised import trace_of
 from vmlbench.methods.trace import Step, Test
-from vmlbench.methods.vml import FEEDBACK, VML
 from vmlbench.parsing import count_words
 from vmlbench.store.journal import Entry
 
+if TYPE_CHECKING:
+    from asyncio import Task
+
+
+@dataclass(frozen=True)
+class Parts:
+    """They remember a run's course, so each run has its own."""
+
+    predictor: Predictor
+    proposer: Proposer
+    merge: Merge
+    selection: Selection
+
+
+@dataclass(frozen=True)
+class Schedule:
+    batches: Sequence[range]  # For each step, as positions in the training set.
+    epoch: int  # In steps.
+    tested: set[int]  # The steps after which the description is tested. 0 is before training.
+    prior_step: int
+
 
 class Training:
-    def __init__(self, context: Context[Dataset], settings: VML) -> None:
-        self.context, self.settings, self.data = context, settings, settings.reduced(context.data)
-        self.learner = Learner(context, settings)
-        learned_from, self.holdout = self.data.split(settings.holdout)
-        self.modeller = Modeller(context, learned_from) if settings.formula else None
-        self.optimizer = (
-            FormulaOptimizer(context, settings, self.modeller)
-            if self.modeller
-            else Optimizer(context, settings)
-        )
-        self.batches = settings.batches(self.data)
+    def __init__(
+        self, context: Context[Dataset], settings: LearnerMethod, parts: Parts, schedule: Schedule
+    ) -> None:
+        self.context, self.settings, self.parts, self.schedule = context, settings, parts, schedule
+        self.data = settings.reduced(context.data)
         self.description = ""
-        self.holdout_score: float | None = None
-        self.rank: Rank | None = None  # Of the description, on the holdout.
         self.steps: list[Step] = []
         self.proposals: list[Proposal] = []  # Of the latest step.
-        self.tests: dict[int, asyncio.Task[list[Entry]]] = {}
+        self.tests: dict[int, Task[list[Entry]]] = {}
 
     async def run(self) -> Outcome:
-        data = self.data
-        tested = self.settings.tested_steps(data, self.context.tests)
+        import asyncio
+
+        data, schedule = self.data, self.schedule
         try:
-            for step in range(len(self.batches) + 1):
+            for step in range(len(schedule.batches) + 1):
                 if step:
                     self.steps.append(await self.train(step))
                 predict = partial(self.predict, step, self.description)
+                with_prior = self.steps[max(0, schedule.prior_step - 1) :]
+                has_settled = self.parts.selection.has_settled(with_prior)
                 # A test runs beside the next steps and never holds them up.
-                if step in tested or (tested and self.has_settled):
+                if step in schedule.tested or (schedule.tested and has_settled):
                     self.tests[step] = asyncio.create_task(predict(f"test/{step}", data.test))
-                if self.has_settled:
+                if has_settled:
                     break
             grid = await boundary(self.context, predict, step)
         except asyncio.CancelledError:
@@ -60,58 +77,64 @@ class Training:
         tests = [Test.of(step, data, values(task.result())) for step, task in self.tests.items()]
         return Outcome(self.metrics(), trace_of(data, tests, steps=tuple(self.steps), grid=grid))
 
-    @property
-    def has_settled(self) -> bool:
-        """With `patience`, training ends once the holdout has no error or stops improving."""
-        patience = self.settings.patience
-        recent = self.steps[max(0, self.settings.prior_step - 1) :][-patience:]
-        if not (patience and recent and self.rank):
-            return False
-        is_perfect = not (self.rank.failed or self.rank.error)
-        return is_perfect or sum(bool(step.kept) for step in recent) == patience
-
     async def train(self, step: int) -> Step:
-        positions, settings = self.batches[step - 1], self.settings
-        batch = [self.data.train[position] for position in positions]
-        steps_left, description = len(self.batches) - step, self.description
-        rounds_left = (2 + len(FEEDBACK) * settings.indirect) * (steps_left + 1)
-        replies = await self.predict(step, description, f"train/{step}", batch, rounds_left)
-        predictions, theta = values(replies), self.theta(step, description)
-        score = self.data.score(batch, predictions)
-        review = Review(step, theta, description, batch, predictions, score, rounds_left - 1)
-        feedback = await self.optimizer.feedback(review)
-        samples = settings.samples(last_step=not steps_left)
-        self.proposals = await self.optimizer.propose(review, feedback, samples)
-        chosen = await self.choose(step, rounds_left - 1)
+        proposer, selection = self.parts.proposer, self.parts.selection
+        review = await self.review(step)
+        feedback = await proposer.feedback(review)
+        self.proposals = await self.propose(review, feedback)
+
+        async def try_candidate(number: int, examples: Sequence[Example]) -> list[Any]:
+            text, place = self.proposals[number].description, f"holdout/{step}/{number}"
+            return values(await self.predict(step, text, place, examples, review.rounds_left))
+
+        chosen = await selection.choose(self.data, self.proposals, try_candidate)
         if chosen:
+            proposer.remember(chosen)
             self.description = chosen.description
-            self.optimizer.remember(chosen)
+        if self.description != review.description:
+            self.context.description_changed(step, self.description)
+        self.context.step_ended(step, review.score)
         return Step(
-            batch=list(positions),
-            predictions=predictions,
-            score=score,
+            batch=list(self.schedule.batches[step - 1]),
+            predictions=list(review.predictions),
+            score=review.score,
             reasoning=chosen.reasoning if chosen else "",
             description=self.description,
-            kept="" if chosen else "no better" if self.proposals else "no reply",
-            holdout_score=self.holdout_score,
-            feedback=tuple(feedback),
+            kept=_why_kept(self.proposals, chosen),
+            holdout_score=selection.score,
+            feedback=feedback,
         )
 
-    async def choose(self, step: int, rounds_left: int) -> Proposal | None:
-        """Take the update. With a holdout, take the best, and only if it beats the last one."""
-        if not (holdout := self.holdout):
-            return self.proposals[0] if self.proposals else None
-        replies = await gather(
-            self.predict(step, proposal.description, f"holdout/{step}/{n}", holdout, rounds_left)
-            for n, proposal in enumerate(self.proposals)
+    async def review(self, step: int) -> Review:
+        """Predict and score the step's batch."""
+        data, batches, description = self.data, self.schedule.batches, self.description
+        batch = [data.train[position] for position in batches[step - 1]]
+        rounds_left = (2 + self.parts.proposer.feedback_rounds) * (len(batches) - step + 1)
+        replies = await self.predict(step, description, f"train/{step}", batch, rounds_left)
+        return Review(
+            context=self.context,
+            step=step,
+            theta=self.theta(step, description),
+            description=description,
+            prior=self.settings.prior if step >= self.schedule.prior_step else "",
+            training_set=data.split(self.parts.selection.held_out)[0],
+            batch=batch,
+            predictions=values(replies),
+            score=data.score(batch, values(replies)),
+            rounds_left=rounds_left - 1,
         )
-        chosen = None
-        for proposal, entries in zip(self.proposals, replies, strict=True):
-            score = self.data.score(holdout, values(entries))
-            rank = self.data.rank(holdout, values(entries), proposal.constants)
-            if self.rank is None or rank < self.rank:
-                chosen, self.holdout_score, self.rank = proposal, score, rank
-        return chosen
+
+    async def propose(self, review: Review, feedback: Sequence[str]) -> list[Proposal]:
+        """Return the step's candidates, each with the description that it leads to."""
+        parts = self.parts
+        if len(feedback) < parts.proposer.feedback_rounds:
+            return []
+        count = parts.selection.candidates(review.step == len(self.schedule.batches))
+        both: list[Any] = await gather(
+            [parts.proposer.propose(review, feedback, count), parts.merge.kept(review)]
+        )
+        proposals, kept = both
+        return [_merged(proposal, kept, review.description) for proposal in proposals]
 
     async def predict(
         self,
@@ -121,21 +144,18 @@ class Training:
         examples: Sequence[Example],
         rounds_left: int = 0,
     ) -> list[Entry]:
-        if self.modeller:
-            return await self.modeller.predict(description, place, examples)
-        prompt = self.learner.prompt(self.theta(step, description))
-        return await self.learner.predict(prompt, place, examples, rounds_left)
+        query = Query(self.theta(step, description), description, place, examples, rounds_left)
+        return await self.parts.predictor.predict(self.context, query)
 
     def theta(self, step: int, description: str) -> str:
-        return self.settings.theta(description, with_prior=self.settings.has_prior(step))
+        return self.settings.theta(description, with_prior=step >= self.schedule.prior_step)
 
     def metrics(self) -> dict[str, float]:
         metrics: dict[str, float] = {}
         for step, prefix in ((len(self.steps), ""), (0, "initial_")):
             if step in self.tests:
                 metrics |= scored_test(self.data, self.tests[step].result(), prefix)
-        name = self.data.metric.name.removeprefix("test_")
-        epoch = len(self.settings.epoch(self.data))
+        name, epoch = self.data.metric.name.removeprefix("test_"), self.schedule.epoch
         # The first step's batch is scored before anything is learned.
         for part, steps in (("train", self.steps[-epoch:]), ("early_train", self.steps[1:epoch])):
             if steps:
@@ -143,3 +163,18 @@ class Training:
                 predictions = [each for step in steps for each in step.predictions]
                 metrics[f"{part}_unanswered"] = unanswered(predictions)
         return metrics | {"description_words": count_words(self.description)}
+
+
+def _merged(proposal: Proposal, kept: str, old: str) -> Proposal:
+    if not proposal.text:
+        return replace(proposal, description=old)
+    new = proposal.description or proposal.text
+    return replace(proposal, description=f"{kept}\n{new}" if kept else new)
+
+
+def _why_kept(proposals: Sequence[Proposal], chosen: Proposal | None) -> str:
+    if chosen:
+        return "" if chosen.text else "no change wanted"
+    if not proposals:
+        return "no reply"
+    return "no better" if any(proposal.text for proposal in proposals) else "no change wanted"

@@ -8,13 +8,18 @@ from vmlbench.context import Context
 from vmlbench.errors import UsageError
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import DESCRIPTION_TOKENS, LearnerMethod, estimate_calls, tested_grid
-
-OPTIMIZER_TOKENS = 450  # A guess, for estimates.
-FEEDBACK = ("loss", "prediction_gradient", "description_gradient")  # Before an indirect update.
+from vmlbench.methods.learner import LearnerMethod, tested_grid
+from vmlbench.methods.parts.base import Proposer, Sampling, Workload
+from vmlbench.methods.parts.merges import Append, Merge, Rewrite, Summarize
+from vmlbench.methods.parts.predictors import Predictor, PromptedPredictor
+from vmlbench.methods.parts.prompted import DirectProposer, IndirectProposer, Steering
+from vmlbench.methods.parts.selections import Always, Holdout, Selection
+from vmlbench.methods.training import Parts, Schedule, Training
 
 
 class VML(LearnerMethod, frozen=True):
+    """The settings choose the loop's parts and its schedule."""
+
     name = "vml"
 
     epochs: int = Field(default=2, ge=1, le=1000)
@@ -71,103 +76,81 @@ class VML(LearnerMethod, frozen=True):
         return self
 
     @property
-    def has_notes(self) -> bool:
-        """Tell whether the optimizer is told more than the protocol's prompt says."""
-        steering = (self.step_size != "any", self.momentum, self.max_words, self.guidance)
-        return self.loss_feedback or any(steering)
-
-    @property
     def stops_itself(self) -> bool:
         return bool(self.patience)
 
     @property
-    def update_template(self) -> str:
-        if self.formula:
-            return "formula"
-        if self.indirect:
-            return "update"
-        return "optimizer" if self.update == "rewrite" else "optimizer_append"
-
-    def templates(self) -> list[str]:
-        if self.formula:
-            extras = ["start"] * self.prefill + ["notes"] * self.has_notes
-            return self.in_prompt_set("formula", "formula_again", *extras)
-        summarizes = self.update == "summarize"
-        return super().templates() + self.in_prompt_set(
-            "learner",
-            self.update_template,
-            "optimizer_again",
-            *["notes"] * self.has_notes,
-            *FEEDBACK * self.indirect,
-            *["summary"] * summarizes,
-            *["text_again"] * (self.indirect or summarizes),
-        )
+    def given(self) -> str:
+        if self.prior_step:
+            return f"{super().given} (The prior, from step {self.prior_step}.)"
+        return super().given
 
     @property
-    def given(self) -> str:
-        return super().given + (
-            f" (The prior, from step {self.prior_step}.)" * (self.prior_step > 0)
+    def sampling(self) -> Sampling:
+        return Sampling(self.optimizer_tokens, self.optimizer_temperature)
+
+    def predictor(self) -> Predictor:
+        if self.formula:
+            from vmlbench.methods.parts.formula import FormulaPredictor
+
+            return FormulaPredictor()
+        return PromptedPredictor(self)
+
+    def proposer(self) -> Proposer:
+        kind = IndirectProposer if self.indirect else DirectProposer
+        if self.formula:
+            from vmlbench.methods.parts.formula import FormulaProposer
+
+            kind = FormulaProposer
+        steering = Steering(
+            self.loss_feedback, self.step_size, self.momentum, self.max_words, self.guidance
         )
+        return kind(self.sampling, steering, self.history, self.update != "rewrite", self.start)
 
-    def has_prior(self, step: int) -> bool:
-        return step >= self.prior_step
+    def merge(self) -> Merge:
+        if self.update == "summarize":
+            return Summarize(self.sampling, self.summary_words)
+        return Append() if self.update == "append" else Rewrite()
 
-    def epoch(self, data: Dataset) -> list[range]:
-        """Return the batches of one epoch, as positions in the training set."""
+    def selection(self) -> Selection:
+        return Holdout(self.holdout, self.candidates, self.patience) if self.holdout else Always()
+
+    def schedule(self, data: Dataset, tests: frozenset[str]) -> Schedule:
+        """Every epoch has the same order."""
+        data = self.reduced(data)
         size = len(data.split(self.holdout)[0])
-        return [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
-
-    def batches(self, data: Dataset) -> list[range]:
-        """Return each step's batch. Every epoch has the same order."""
-        epoch = self.epoch(data)
+        epoch = [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
         steps = self.steps or self.epochs * len(epoch)
         if self.prior_step > steps:
             raise UsageError(f"prior_step={self.prior_step} comes after the last step, {steps}.")
-        return [epoch[n % len(epoch)] for n in range(steps)]
+        earlier = {"start": [0], "epochs": range(0, steps, len(epoch)), "steps": range(steps)}
+        tested = {steps}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
+        batches = [epoch[n % len(epoch)] for n in range(steps)]
+        return Schedule(batches, len(epoch), tested, self.prior_step)
 
-    def samples(self, last_step: bool) -> int:
-        """Return how many descriptions the optimizer is asked for at a step."""
-        return self.candidates
-
-    def tested_steps(self, data: Dataset, tests: frozenset[str]) -> set[int]:
-        """Return the steps after which the description is tested. 0 is before training."""
-        last = len(self.batches(data))
-        earlier = {
-            "start": [0],
-            "epochs": range(0, last, len(self.epoch(data))),
-            "steps": range(last),
-        }
-        return {last}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
+    def templates(self) -> list[str]:
+        parts = self.predictor(), self.proposer(), self.merge()
+        names = [name for part in parts for name in part.templates()]
+        return self.in_prompt_set(*names, *self.start_templates)
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
-        data = self.reduced(data)
-        batches = self.batches(data)
-        steps, batch = len(batches), [data.train[position] for position in batches[0]]
+        schedule, selection = self.schedule(data, tests), self.selection()
+        data, batches = self.reduced(data), schedule.batches
+        proposals = (len(batches) - 1) * selection.candidates(False) + selection.candidates(True)
         predictions = (
             sum(map(len, batches))
-            + steps * self.candidates * self.holdout
-            + len(self.tested_steps(data, tests)) * len(data.test)
+            + proposals * selection.held_out
+            + len(schedule.tested) * len(data.test)
             + len(tested_grid(data, tests))
         )
-        updates = (steps - 1) * self.samples(last_step=False) + self.samples(last_step=True)
-        exchanges = 1 + min(self.history, steps - 1)
-        conversation = exchanges * DESCRIPTION_TOKENS + (exchanges - 1) * OPTIMIZER_TOKENS
-        shown = [] if self.indirect else batch * exchanges
-        calls = [
-            self.learner_calls(predictions, batch[:1]),
-            estimate_calls("optimizer", updates, shown, conversation, OPTIMIZER_TOKENS),
-        ]
-        if self.formula:
-            data.check_fits_formula()
-            return calls[1:]
-        if self.indirect:
-            feedback = len(FEEDBACK) * steps
-            calls += [estimate_calls("optimizer", feedback, batch, *[OPTIMIZER_TOKENS // 2] * 2)]
-        if self.update == "summarize":  # The first step has nothing to summarize.
-            calls += [estimate_calls("optimizer", steps - 1, [], *[DESCRIPTION_TOKENS] * 2)]
-        return calls
+        batch = [data.train[position] for position in batches[0]]
+        workload = Workload(data, batch, len(batches), proposals, predictions)
+        parts = self.predictor(), self.proposer(), self.merge()
+        return [calls for part in parts for calls in part.calls(workload)]
+
+    def training(self, context: Context[Dataset]) -> Training:
+        parts = Parts(self.predictor(), self.proposer(), self.merge(), self.selection())
+        return Training(context, self, parts, self.schedule(context.data, context.tests))
 
     async def run(self, context: Context[Dataset]) -> Outcome:
-        from vmlbench.methods.training import Training
-
-        return await Training(context, self).run()
+        return await self.training(context).run()

@@ -1,23 +1,33 @@
-"""Reading a number, a label or a list of probabilities from the text of one field."""
+"""Parting one value from what surrounds it: decoration, a lead-in, working and an afterthought."""
 
-import math
 import re
-from collections.abc import Sequence
-from typing import TypeVar
 
 from vmlbench.parsing import UnreadableError
+from vmlbench.parsing.latex import BOX
 
-LabelT = TypeVar("LabelT", bound=int | str)
-
+NUMERAL = re.compile(r"\d+(?:\.\d+)?")
+OPERATION = re.compile(r"[\w)] ?(?:[-−+*/×÷·^]+ ?[-\d(.a-z$€]|[²³])|\d ?\(-?\d")
+# How an afterthought begins that gives a reason, and so may name other values.
+EXPLAINS = re.compile(
+    r"[\s,;.:(-]*(?:(?:since|because|as(?! long)|which (?:is|means)|where|based|according|given"
+    r"|using|rounded|to \w+ decimals?|with \w+ decimals?|this|it is (?:rounded|based)|indicating"
+    r"|assuming|calculated|computed|after rounding|meaning|the (?:input|target|model)|for (?:the |an )?(?:input|x)|not"
+    r"|\d+ (?:for|represents|means|indicates|denotes))\b|因为|保留|其中|根据|四舍五入)",
+    re.IGNORECASE,
+)
+_HEDGE = re.compile(
+    r"\b(?:or|if|otherwise|unless|but|maybe|else|plus|minus|times|as long as|should be"
+    r"|actually|wait|correction|instead|rather|sorry|wrong|incorrect)\b|或|如果|否则",
+    re.IGNORECASE,
+)
 # Not NFKC, which would turn 3² into 32.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–【】。、“”‘’\u3000\u00a0≈", "--[].,\"\"''  ="
+    "−–—【】。、“”‘’\u3000\u00a0\u202f≈", "---[].,\"\"''   ="
 )
-_LATEX_WRAPPER = re.compile(r"\\(?:boxed|text|mathbf)\{([^{}]*)\}")
-_LATEX_NOISE = re.compile(r"\\left|\\right|\\[()\[\]]|\$")
-_CONNECTIVE = re.compile(r"\A(?:so|therefore|thus),? ", re.IGNORECASE)
+_PAIRS = dict(["[]", "()", "{}", "<>", '""', "''", "**", "__", "``", "$$", BOX])
+_CONNECTIVE = r"(?:(?:so|therefore|thus|hence),? )?"
 _PREDICTING = (  # As in "The model predicts the output as".
-    r"(?:I|I'm|the model) (?:will |has |currently )?(?:predict(?:s|ing)?|provide|reached) "
+    r"(?:I|I'm|the model) (?:will |has |currently )?(?:predict(?:s|ing)?|provide(?= a)|reached) "
     r"(?:(?:a|the) (?:output|prediction|value) (?:of|as) )?"
 )
 _NAMING = (  # As in "The predicted value is".
@@ -25,96 +35,64 @@ _NAMING = (  # As in "The predicted value is".
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
     r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?"
 )
-_LEAD_IN = re.compile(
-    rf"(?:{_PREDICTING}|{_NAMING})(?:approximately |about |约|~ ?)?", re.IGNORECASE
+LEAD_IN = re.compile(
+    rf"{_CONNECTIVE}(?:{_PREDICTING}|{_NAMING})(?:approx(?:imately|\.) |about |约|~ ?)?",
+    re.IGNORECASE,
 )
-# An afterthought: words in parentheses or after the end of the clause, or what a label stands for.
-_REMARK = re.compile(
-    r"(?: ?\((?:\d+ (?=(?:for|represents|means|indicates|denotes) ))?|[.,;] | - "
-    r"| with \w+ (?=decimal))"
-    r"(?!(?:sin|cos|tan|exp|log|sqrt)\b)(?:[a-z]{2,}|[\u4e00-\u9fff]).*",
+_IN_WORDS = r"(?!(?:sin|cos|tan|exp|log|sqrt)\b)(?:[a-z]{2,}|[\u4e00-\u9fff])"
+_PARENTHESIS = re.compile(rf" ?\((?:\d+ )?{_IN_WORDS}[^()]*(?:\([^()]*\)[^()]*)*\)?", re.IGNORECASE)
+_LAST_CLAUSE = re.compile(
+    rf"(?:(?<!approx)[.,;] | - |,(?=[\u4e00-\u9fff])| (?=with \w+ decimal|because |since ))"
+    rf"{_IN_WORDS}.*",
     re.IGNORECASE | re.DOTALL,
 )
-_HEDGE = re.compile(
-    r"\b(?:or|if|otherwise|unless|but|maybe|else|plus|minus|times"
-    r"|actually|wait|correction|instead|rather|sorry)\b|或|如果|否则",
-    re.IGNORECASE,
-)
-_OUTPUT_NAME = re.compile(r"|y|ŷ|y_hat|f\([\w.-]+\)", re.IGNORECASE)
-_FUNCTION = r"sin|cos|tan|exp|log|ln|sqrt|abs|pi|\\times|\\cdot|input|x"
-_ARITHMETIC = re.compile(rf"(?=.*\d)(?:[\d\s.+*/^ˆ×·²³()\[\]-]|{_FUNCTION})+", re.IGNORECASE)
-_DIGITS = r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+"
-_NUMBER = re.compile(
-    rf"(?P<digits>[-+]?(?:{_DIGITS}))"
-    r"(?:(?:e| ?(?:[*×x]|\\times) ?10\^\{?)(?P<exponent>[-+]?\d+)\}?| ?/ ?(?P<divisor>[1-9]\d*))?",
-    re.IGNORECASE | re.ASCII,
-)
-_UNIT = re.compile(
-    r"(?<=\d)(?: (?!(?:or|and|to|half|dozen|hundred|thousand|[mb]illion)s?\b)[a-z]{2,}){1,5}$",
-    re.IGNORECASE,
-)
-_PAIRS = {"[": "]", "(": ")", "{": "}", "<": ">", '"': '"', "'": "'", "*": "*", "_": "_", "`": "`"}
+_BOXED = re.compile(r"[^{0}]*{0}([^{1}]*){1}[^\d{0}]*".format(*BOX))
+_OUTPUT_NAME = re.compile(r"|y|ŷ|y_?(?:hat|pred)|f\([\w.-]+\)|total|output", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:when|where|for|at|with|and|to)\b|[,;:]", re.IGNORECASE)
 
 
-def read_number(text: str) -> float:
-    return _number(_bare(text))
-
-
-def read_integer(text: str) -> float:
-    """Read a count, with or without its unit. A fraction is a wrong answer, not an unclear one."""
-    value = _number(_UNIT.sub("", _bare(text)))
-    return int(value) if value.is_integer() else value
-
-
-def read_label(text: str, labels: Sequence[LabelT]) -> LabelT:
-    """Read one of `labels`: integers by their value, and texts in any letter case."""
-    names = {label: str(label) for label in labels}
-    for reading in (str.strip, _unwrapped, _bare):
-        written = reading(text)
-        exact = [label for label, name in names.items() if name == written]
-        alike = [label for label, name in names.items() if name.casefold() == written.casefold()]
-        if len(matches := exact or alike) == 1:
-            return matches[0]
-    number = read_number(text)
-    for label in labels:
-        if label == number:
-            return label
-    raise UnreadableError(f"{text!r} is not one of the labels")
-
-
-def read_probabilities(text: str, count: int) -> list[float]:
-    items = re.split(r"\s*[,;]\s*|\s+", _bare(text))
-    values = [_number(item[:-1]) / 100 if item.endswith("%") else _number(item) for item in items]
-    if len(values) != count or not all(0 <= value <= 1 for value in values):
-        raise UnreadableError(f"{text!r} is not {count} probabilities")
-    return values
-
-
-def _number(text: str) -> float:
-    if match := _NUMBER.fullmatch(text):
-        digits = match["digits"].replace(",", "")
-        value = float(f"{digits}e{match['exponent'] or 0}") / float(match["divisor"] or 1)
-        if math.isfinite(value):
-            return value
-    raise UnreadableError(f"{text!r} is not a number")
-
-
-def _bare(text: str) -> str:
-    """Strip what surrounds a value: decoration, a lead-in, working and an afterthought."""
-    text = _LATEX_NOISE.sub("", text.translate(_TO_ASCII).replace("\\approx", "="))
-    text = _CONNECTIVE.sub("", _unwrapped(_LATEX_WRAPPER.sub(r"\1", text)))
-    if (remark := _REMARK.search(text)) and not _HEDGE.search(remark[0]):
-        text = text[: remark.start()]
-    *working, result = _LEAD_IN.sub("", _unwrapped(text), count=1).split("=")
+def bare(text: str) -> str:
+    """Return a value that is written with numerals, alone."""
+    text = re.sub(r"\$|(?<!\d)\*\*|\*\*(?!\d)", "", ascii_punctuation(text))
+    if (boxed := _BOXED.fullmatch(text)) and not re.search(rf"{_HEDGE.pattern}|\bnot\b", text):
+        text = boxed[1]
+    text = unwrapped(text)
+    for afterthought in (_PARENTHESIS, _LAST_CLAUSE):
+        text = afterthought.sub(_unless_rival, text)
+    *working, result = LEAD_IN.sub("", unwrapped(text), count=1).split("=")
     for side in map(str.strip, working):
-        if not (_OUTPUT_NAME.fullmatch(side) or _ARITHMETIC.fullmatch(side)):
+        if not (_OUTPUT_NAME.fullmatch(side) or _is_arithmetic(side)):
             raise UnreadableError(f"{text!r} is not one value")
-    return _unwrapped(result)
+    return unwrapped(result)
 
 
-def _unwrapped(text: str) -> str:
+def is_harmless(afterthought: str, names_a_rival: bool) -> bool:
+    """Tell whether a value stands in spite of the words after it."""
+    explains = EXPLAINS.match(afterthought)
+    return not _HEDGE.search(afterthought) and bool(explains or not names_a_rival)
+
+
+def ascii_punctuation(text: str) -> str:
+    return text.translate(_TO_ASCII)
+
+
+def unwrapped(text: str) -> str:
     text = text.strip().removesuffix(".").strip()
     while len(text) > 1 and _PAIRS.get(text[0]) == text[-1]:
         text = text[1:-1].strip().removesuffix(".")
-    # Emphasis that opened before the field's name closes after its value.
-    return text.removesuffix("**").removesuffix("`")
+    # Emphasis or an object that opened before the field's name closes after its value.
+    return text.removesuffix("**").rstrip("`,}")
+
+
+def _unless_rival(afterthought: re.Match[str]) -> str:
+    stated = map(float, NUMERAL.findall(afterthought.string[: afterthought.start()]))
+    others = {*map(float, NUMERAL.findall(afterthought[0]))}.difference(stated)
+    return "" if is_harmless(afterthought[0], bool(others)) else afterthought[0]
+
+
+def _is_arithmetic(side: str) -> bool:
+    side = re.sub(r"(?<=\d),(?=\d{3})", "", side)
+    if _HEDGE.search(side) or _CONDITION.search(side) or not NUMERAL.search(side):
+        return False
+    words = re.sub(r"sin|cos|tan|exp|log|ln|sqrt|abs|pi|input|x", "", side)
+    return bool(OPERATION.search(side)) or not re.search(r"[^\W\d]", words)

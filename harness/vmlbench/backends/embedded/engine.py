@@ -1,5 +1,6 @@
 """What the batching and the plain engine share: how a call starts, picks tokens and ends."""
 
+import re
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from vmlbench.backends.embedded.worker import settle
 from vmlbench.backends.failures import SHORTER_TEXTS
 from vmlbench.chat import Finish, Reply, Request, Usage
 from vmlbench.errors import ServiceError
+from vmlbench.parsing.thinking import without_thinking
 
 
 @dataclass(eq=False)
@@ -122,7 +124,11 @@ class Engine(ABC):
             self._finish(row, "length")
 
     def _has_stopped(self, row: Row) -> bool:
-        stops = row.request.stop
+        stops, end = row.request.stop, row.request.hints.end
+        if end and "\n" in self.codec.decode(row.tokens[-1:]):
+            reply = row.request.prefill + self.codec.decode(row.tokens[len(row.prompt.tokens) :])
+            if re.match(end, without_thinking(reply)):
+                return True
         if not stops:
             return False
         reach = max(len(stop.encode()) for stop in stops)  # A token holds a byte or more.

@@ -1,0 +1,1 @@
+"""The parts of the VML loop. Each knows its own templates and calls."""
