@@ -21,7 +21,8 @@ _TAGGED = re.compile(r"<answer>(.*)</answer>\s*\Z", re.DOTALL)
 
 _KEEPING = re.compile(
     r"\b(?:keep|kept|retain\w*|unchanged|same|as[ -]is|n/a|none|not applicable"
-    r"|no (?:\w+ )?(?:change|update|modification|revision)s?|nothing to)\b|不变|无需|保持|保留|同上",
+    r"|no (?:\w+ )?(?:change|update|modification|revision)s?|nothing to)\b"
+    r"|不变|无需|保持|保留|同上",
     re.IGNORECASE,
 )
 _ABOUT_THE_UPDATE = (
@@ -34,7 +35,7 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _FIRST_CLAUSE = re.compile(
-    r"(.*?\w.*?)(?:[.,;:(\n。，：]| [-–—] | (?=since|because)|\Z)(.*)", re.DOTALL
+    r"(\W*+\w.*?)(?:[.,;:(\n。，：]| [-–—] | (?=since|because)|\Z)(.*)", re.DOTALL
 )
 _REASON = re.compile(
     r"\W*(?:since|because|as|it|(?:all|every|the)(?: \w+)? (?:description|model|rule|prediction"

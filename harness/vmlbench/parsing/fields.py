@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 MAX_FIELDS = 100
@@ -44,18 +45,17 @@ def without_json(text: str, wanted: Field, *others: Field) -> str:
             pairs, length = _decoder.raw_decode(text, opening.end())
         except (ValueError, RecursionError):
             continue
-        named = [(key.replace("_", " "), value) for key, value in pairs]
-        lines = {
-            field: [
-                f"{key}: {_as_text(value)}" for key, value in named if field.name.fullmatch(key)
-            ]
-            for field in (*others, wanted)
-        }
-        if lines[wanted]:
-            pieces += [text[end : opening.start()], *(line for f in lines for line in lines[f])]
+        if lines := _lines(pairs, wanted):
+            before = [line for field in others for line in _lines(pairs, field)]
+            pieces += [text[end : opening.start()], *before, *lines]
             fence = _CLOSING_FENCE.match(text, length)
             end = fence.end() if fence and opening[0] else length
     return "\n".join([*pieces, text[end:]]).strip()
+
+
+def _lines(pairs: Sequence[tuple[str, object]], field: Field) -> list[str]:
+    named = ((key.replace("_", " "), value) for key, value in pairs)
+    return [f"{key}: {_as_text(value)}" for key, value in named if field.name.fullmatch(key)]
 
 
 def _as_text(value: object) -> str:

@@ -14,7 +14,7 @@ _NUMBER = re.compile(
 )
 _POWER_OF_TEN = re.compile(r"(?<=10)[⁻⁰¹²³⁴-⁹]+")
 _FROM_SUPERSCRIPT = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
-_CURRENCY = re.compile(r"\A([-+]?)(?:[€£¥₹₩]|(?:US|USD|EUR|GBP|CHF|CNY|JPY|INR|Rs\.?)(?![a-z])) ?")
+_CURRENCY = re.compile(r"\A([-+]?)(?:[€£¥₹₩]|(?:USD?|EUR|GBP|CHF|CNY|JPY|INR|Rs\.?)(?![a-z])) ?")
 # Words that would change a number, make it a bound, or make it the subject of a sentence.
 _NO_UNIT = (
     r"or|and|to|if|is|was|when|at|of|not|plus|minus|times|less|more|below|above|over|under|max|min"

@@ -11,7 +11,8 @@ OPERATION = re.compile(r"[\w)] ?(?:[-−+*/×÷·^]+ ?[-\d(.a-z$€]|[²³])|\d 
 EXPLAINS = re.compile(
     r"[\s,;.:(-]*(?:(?:since|because|as(?! long)|which (?:is|means)|where|based|according|given"
     r"|using|rounded|to \w+ decimals?|with \w+ decimals?|this|it is (?:rounded|based)|indicating"
-    r"|assuming|calculated|computed|after rounding|meaning|the (?:input|target|model)|for (?:the |an )?(?:input|x)|not"
+    r"|assuming|calculated|computed|after rounding|meaning|the (?:input|target|model)"
+    r"|for (?:the |an )?(?:input|x)|not"
     r"|\d+ (?:for|represents|means|indicates|denotes))\b|因为|保留|其中|根据|四舍五入)",
     re.IGNORECASE,
 )
@@ -31,9 +32,9 @@ _PREDICTING = (  # As in "The model predicts the output as".
     r"(?:(?:a|the) (?:output|prediction|value) (?:of|as) )?"
 )
 _NAMING = (  # As in "The predicted value is".
-    r"(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
+    r"\"?(?:the )?(?:(?:predicted|final|output(?= (?:class|label|value))) )?"
     r"(?:(?:class label|class|label|output|answer|result|value|prediction|类别|标签)"
-    r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)? ?:?\s*)?"
+    r"(?: (?:of|made by) the (?:\w+ )?model)?(?: is| would be| will be|为|是)?\"? ?:?\s*)?"
 )
 LEAD_IN = re.compile(
     rf"{_CONNECTIVE}(?:{_PREDICTING}|{_NAMING})(?:approx(?:imately|\.) |about |约|~ ?)?",

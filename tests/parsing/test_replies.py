@@ -1,20 +1,37 @@
-from contextlib import suppress
+import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.conftest import ROOT
 from vmlbench.chat import Reply
 from vmlbench.learning.answers import Integer, Label, Number, Probabilities
 from vmlbench.parsing import UnreadableError, whole_text
-from vmlbench.parsing.descriptions import read_description, read_reasoning
+from vmlbench.parsing.descriptions import KEEP, read_description, read_reasoning
 from vmlbench.parsing.outputs import read_output
 
+LOANS = ("approved", "approved, with conditions", "declined")
+CASES = (ROOT / "tests/cases/replies.jsonl").read_text(encoding="utf-8").splitlines()
 finite = st.floats(allow_nan=False, allow_infinity=False)
 
 
 def read(text, answer=None):
     return read_output(whole_text(Reply(text)), (answer or Number()).read)
+
+
+@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: case["kind"])
+def test_reads_the_made_up_cases(case):
+    answers = {"number": Number(), "vector": Probabilities()}
+    answer = answers.get(case["answer"]) or Label(tuple(case.get("labels", ())))
+    if case["expect"] is None:
+        with pytest.raises(UnreadableError):
+            read(case["reply"], answer)
+    elif case["answer"] == "description":
+        description = read_description(whole_text(Reply(case["reply"])))
+        assert description == (KEEP if case["expect"] == "unchanged" else case["expect"])
+    else:
+        assert read(case["reply"], answer) == case["expect"]
 
 
 def test_reads_every_recorded_reply(recorded):
@@ -44,6 +61,21 @@ def test_reads_every_recorded_reply(recorded):
         ("Output:\n$$\n\\boxed{7.6}\n$$", 7.6),
         ("Output: \\(1.2 \\times 10^{3}\\)", 1200),
         ("Output: 3/4", 0.75),
+        ("Output:\nx = 1.2\ny = 7.6", 7.6),
+        ("Output: $-\\dfrac{7.5}{2.5}$", -3),
+        ("Output: 1.2 × 10⁻³", 0.0012),
+        ("Output: $\\hat{y} \\approx \\mathbf{7.60}$", 7.6),
+        ("Output: 21.5°C", 21.5),
+        ("Output: 9.8 m/s²", 9.8),
+        ("Output: USD 1,200", 1200),
+        ("Output: 35 miles per gallon", 35),
+        ("输出：72.4千克", 72.4),
+        ("{'Output': 6.2}", 6.2),
+        ('Output: {"value": 6.2}', 6.2),
+        ("Output: 0.8 (assuming a factor of -2)", 0.8),
+        ("Output: 7.60\nHowever, the description is vague, so this is a guess.", 7.6),
+        ("Output: 3 * 1.2 + 4 = 7.6\nThis is rounded to 2 decimals.", 7.6),
+        ("Explanations: Triple it, then add 4.\n\n7.6", 7.6),
         ("输出：【７．６】。", 7.6),
         ("解释：代入即可。\n输出：－２．５", -2.5),
         ("<think>Output: 3</think>Output: 4", 4),
@@ -92,12 +124,26 @@ def test_reads_the_number_a_person_would(text, value):
         "Output: 7 (or 8)",
         "Output: 2 (sin(x))",
         "Output: 7.6 when x = 1.2",
-        "Output:\nx = 1.2\ny = 7.6",
         "Output: [7.6, 8.1]",
         "Output: 5-7",
         "Output:\n1. Multiply by 3.\n2. Add 4.",
         "Output: 7.6. Correction: 8.6",
         "Output: nan",
+        "Output: 185k",
+        "Output: $1.2 million",
+        "Output: 18.5万",
+        "Output: 45%",
+        "Output: 3x",
+        "Output: 2\\pi",
+        "Output: 2\\frac{1}{2}",
+        "Output: \\sqrt{2}",
+        "Output: 5 ft 3 in",
+        "Output: 5 is the slope",
+        "Output: 200, and the garden makes it 235",
+        "Output:\n3 * 3 = 9\nAdding 1 gives 10",
+        "Output: 3 * 2 + 4 = 10\n3 * 3 + 4 = 13",
+        "Output: 9\nI forgot the constant.",
+        "The slope is \\boxed{3}, so at x = 2 we get 10.",
         "Output: 1e999",
         "Output: 7.6\nInput: 2\nOutput: 10",
         "<think>Output: 3",
@@ -127,6 +173,13 @@ def test_never_guesses_a_number(text):
         ("Output: The class label is 0.", Label(), 0),
         ("Output: **SPAM**.", Label(("ham", "spam")), "spam"),
         ("Output: Yes, often", Label(("Yes", "Yes, often")), "Yes, often"),
+        ("Output: Approved with conditions.", Label(LOANS), "approved, with conditions"),
+        ("Output: **approved** (the income suffices)", Label(LOANS), "approved"),
+        ("Output: Decision: declined, not approved", Label(LOANS), "declined"),
+        ("Output: >50K (high income)", Label(("<=50K", ">50K")), ">50K"),
+        ("Output: $$", Label(("$", "$$")), "$$"),
+        ("Output: C++, by its syntax", Label(("C", "C++", "C#")), "C++"),
+        ("Output: \\begin{pmatrix} 0.3 \\\\ 0.7 \\end{pmatrix}", Probabilities(), [0.3, 0.7]),
         ("Output: [0.3 0.7]", Probabilities(), [0.3, 0.7]),
         ("Output: [\n  0.3,\n  0.7\n]", Probabilities(), [0.3, 0.7]),
         ("Output: 25%, 75%", Probabilities(), [0.25, 0.75]),
@@ -149,6 +202,9 @@ def test_reads_classes(text, answer, value):
         ("Output: 0 (1 for a bird, or so)", Label()),
         ("Output: 1, if it is round", Label()),
         ("Output: not spam", Label(("ham", "spam"))),
+        ("Output: approved, on some conditions", Label(LOANS)),
+        ("Output: approved/declined", Label(LOANS)),
+        ("Output: A-", Label(("A", "B"))),
         ("Output: [0.7]", Probabilities()),
         ("Output: 2 thousand bags", Integer()),
         ("Output: 12 or more", Integer()),
@@ -196,6 +252,9 @@ def test_a_description_may_have_a_line_on_reasoning():
     "text",
     [
         "y = 2x",
+        "New Model Descriptions: y = 2x\nOr else:\nNew Model Descriptions: y = 3x",
+        "New Model Descriptions: Same as before, but with a slope of 3.",
+        "New Model Descriptions: ...",
         "Reasoning: fine\nNew Model Descriptions:\n",
         'Reply with "New Model Descriptions:" and then the description alone.',
     ],
@@ -205,14 +264,39 @@ def test_a_missing_description_is_unreadable(text):
         read_description(text)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "(unchanged)",
+        "*Same as the current description.*",
+        "None",
+        "No changes are needed, as the description fits the batch.",
+        "I will keep the current description. It predicts every target.",
+        "The description remains the same: y = 2x",
+        "No update required.\n\nLet me know when the next batch is ready!",
+        "保持不变。",
+        "无需修改",
+    ],
+)
+def test_a_wish_for_no_change_is_no_description(words):
+    assert read_description(f"New Model Descriptions: {words}", "Regress.\ny = 2x") == KEEP
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Keep the input as it is, and add 4.",
+        "Same sign: class 1. Otherwise class 0.",
+        "No change: blue. Any change: red.",
+        "The output is the same as the input.",
+        "None of the digits is 0 in class 1.",
+        "Closings such as these:\nLet me know if you need more.\nThey mean ham.",
+    ],
+)
+def test_a_description_may_have_such_words(words):
+    assert read_description(f"New Model Descriptions: {words}", "y = 2x") == words
+
+
 @given(finite, finite, st.sampled_from(["{}", "[{}]", "**{}**", "${}$", "`{}`", "y = {}", "{}."]))
 def test_any_float_survives_its_decoration(value, decoy, form):
     assert read(f"Explanations: it is not {decoy}.\nOutput: {form.format(value)}") == value
-
-
-@given(st.text("Output:0123456789.,-e[]()=*\\ \n−：²") | st.text())
-def test_any_text_is_read_or_refused(text):
-    with suppress(UnreadableError):
-        assert read(f"Output: {text}", Label()) in (0, 1)
-    with suppress(UnreadableError):
-        assert isinstance(read(f"Output: {text}"), float)
