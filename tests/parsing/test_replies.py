@@ -20,7 +20,7 @@ def read(text, answer=None):
     return read_output(whole_text(Reply(text)), (answer or Number()).read)
 
 
-@pytest.mark.parametrize("case", map(json.loads, CASES), ids=lambda case: case["kind"])
+@pytest.mark.parametrize("case", [*map(json.loads, CASES)], ids=lambda case: case["kind"])
 def test_reads_the_made_up_cases(case):
     answers = {"number": Number(), "vector": Probabilities()}
     answer = answers.get(case["answer"]) or Label(tuple(case.get("labels", ())))

@@ -120,7 +120,7 @@ def test_an_unfinished_thought_gives_no_answer(drawn, opening):
             "{a} × {b} = {ab}\nThen {ab} + {c} = {total}",
             "{ab}\n+ {c}\n= {total}",
             "{ab} (base) + {c} (extra) = {total}",
-            "$$\n\\begin{{aligned}}\ny &= {a} \\cdot {b} + {c} \\\\\n&= {total}\n\\end{{aligned}}\n$$",
+            "$$\n\\begin{{align}}\ny &= {ab} + {c} \\\\\n&= {total}\n\\end{{align}}\n$$",
             "${total:,}.00",
             "{total} kg",
             "\\(\\frac{{{double}}}{{2}}\\,\\text{{m}}^2\\)",

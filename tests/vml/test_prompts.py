@@ -19,7 +19,7 @@ def obey(body):
     if name := re.search(r"Input: (\w+)$", prompt):
         label = int(name[1] in FEMALE and "women" in prompt)
         return (
-            f"It follows the rule.\nOutput: {label}" if '"Output: 0"' in prompt else "Hard to say."
+            f"It follows the rule.\nOutput: {label}" if '"Output: 0"' in prompt else str(label) * 2
         )
     return " ".join([*re.findall(r'"([^"]+:)"', prompt), "Men are class 0, and women class 1."])
 
