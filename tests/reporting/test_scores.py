@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from tests.reporting.made_up import runs_of
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
+from vmlbench.methods.ape import APE
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.cells import best_cell
@@ -66,6 +67,19 @@ def test_a_departure_has_its_own_label_and_shares_the_runs_it_does_not_touch():
     runs = runs_of(LINE, [1]) + runs_of(LINE, [2], settings={"epochs": 1}) + runs_of(LINE_ICL, [3])
     assert best_by_label(runs, [LINE, LINE_ICL]) == {"m": [1, 3], "m [epochs=1]": [2, 3]}
     assert best_by_label(runs[1:], [LINE, LINE_ICL]) == {"m [epochs=1]": [2, 3]}
+
+
+def test_departures_that_touch_different_methods_share_an_entrant():
+    ape = Arm(LINEAR, APE())
+    runs = runs_of(LINE, [1], settings={"epochs": 1})
+    runs += runs_of(ape, [2], settings={"ranking": "training_score"})
+    assert best_by_label(runs, [LINE, ape]) == {"m [epochs=1, ranking=training_score]": [1, 2]}
+    runs[1:] = runs_of(ape, [2], settings={"test_size": 3}) + runs_of(LINE, [3], "m", {"steps": 1})
+    assert best_by_label(runs, [LINE, ape]) == {
+        "m [epochs=1]": [1, None],
+        "m [steps=1]": [3, None],
+        "m [test_size=3]": [None, 2],
+    }
 
 
 def test_runs_with_older_prompts_never_share_a_cell():

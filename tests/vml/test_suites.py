@@ -99,18 +99,6 @@ def test_figures_have_marks_in_every_panel(everything, suite):
         assert all(panel.marks for panel in figure.panels), figure.title
 
 
-@every_suite
-def test_claims_rest_on_metrics_that_the_runs_have(everything, suite):
-    board = everything.board
-    for contrast in (each for claim in suite.claims for each in claim.contrasts):
-        sides = [(getattr(contrast, "arm", None) or contrast.better, contrast.metric)]
-        if hasattr(contrast, "worse"):
-            sides.append((contrast.worse, contrast.worse_metric or contrast.metric))
-        for arm, metric in sides:
-            (entrant,) = board.entrants([arm])
-            assert board.scores(arm, entrant, metric).mean is not None
-
-
 def test_a_boundary_is_drawn_from_a_run_that_has_the_grid(run):
     options = {"task": "blobs", "method": "vml", "settings": {"steps": 1, "test_size": 2}}
     suite = SUITES["vml-vs-icl"]

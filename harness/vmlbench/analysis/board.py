@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, groupby, pairwise, product
 from typing import Any
 
@@ -31,6 +31,14 @@ class Entrant:
     def label(self) -> str:
         departures = f"[{settings_label(self.departures)}]" if self.departures else ""
         return f"{models_label(self.models)} {departures}".strip()
+
+    def join(self, other: "Entrant") -> "Entrant | None":
+        """Return an entrant with the departures of both, if they agree and share their models."""
+        fewer, more = sorted((self, other), key=lambda entrant: len(entrant.models))
+        departures = {**self.departures, **other.departures}
+        agree = self.departures.items() <= departures.items()
+        same_models = fewer.models.items() <= more.models.items()
+        return replace(more, departures=departures) if agree and same_models else None
 
     @property
     def size(self) -> float | None:
@@ -95,9 +103,22 @@ class Board:
         return range(self._seeds or arm.seeds)
 
     def entrants(self, arms: Sequence[Arm]) -> list[Entrant]:
-        """List the fewest entrants that between them show all the runs of `arms`."""
+        """List the fewest entrants that between them show all the runs of `arms`.
+
+        One command can give two methods different departures, so they are also tried together.
+        """
         casts = (cast for arm in arms for cast in self._groups[arm.key].values())
-        found = {digest(group.entrant): group.entrant for cast in casts for group in cast}
+        alone = self._needed(arms, [group.entrant for cast in casts for group in cast])
+        if len(arms) == 1:
+            return alone
+        joined = (first.join(second) for first, second in combinations(alone, 2))
+        return self._needed(arms, [*filter(None, joined)], alone)
+
+    def _needed(self, arms: Sequence[Arm], *choices: Sequence[Entrant]) -> list[Entrant]:
+        """Drop each entrant whose runs another shows too. Of equals, a later choice stays."""
+        found = {
+            (n, digest(entrant)): entrant for n, each in enumerate(choices) for entrant in each
+        }
         shown = {
             key: frozenset(filter(None, (self._group(arm, entrant) for arm in arms)))
             for key, entrant in found.items()
@@ -108,8 +129,8 @@ class Board:
                 showing[group].append(groups)
 
         def is_needed(groups: frozenset[_Group]) -> bool:
-            others = min((showing[group] for group in groups), key=len)
-            return not any(groups < other for other in others)
+            others = min((showing[group] for group in groups), key=len, default=[])
+            return bool(groups) and not any(groups < other for other in others)
 
         needed = {groups: found[key] for key, groups in sorted(shown.items()) if is_needed(groups)}
         return sorted(needed.values(), key=lambda entrant: entrant.label)

@@ -1,10 +1,13 @@
 """A learner's conversation with a Python interpreter, by tool calls or by fenced blocks."""
 
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
+from statistics import fmean
 from typing import Any
 
 from msgspec import structs
@@ -19,6 +22,7 @@ from vmlbench.store.journal import Entry
 
 CODE_TURNS = 3  # Replies that may hold code. The next one must answer.
 TEMPLATES = ("interpreter", "tool", "code_result")
+_ERROR = re.compile(r"^[\w.]*(Error|Exception)(:|$)", re.MULTILINE)  # In what the sandbox returns.
 _PARAMETERS = {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]}
 
 
@@ -91,3 +95,13 @@ class Interpreter:
             result = await context.record(place, code, run)
         parts = context.render("code_result", result=result, last=last)
         return user(*parts) if call_id is None else Message("tool", parts, tool_call_id=call_id)
+
+
+def share_with_code(journal: Iterable[Entry]) -> float | None:
+    """Return the share of a run's last test inputs for which code ran without an error."""
+    tests: defaultdict[int, defaultdict[str, bool]] = defaultdict(lambda: defaultdict(bool))
+    for entry in journal:
+        if place := re.fullmatch(r"test/(\d+)/(\d+)/(.*)", entry.place):
+            ran = "code" in place[3] and not _ERROR.search(entry.value)
+            tests[int(place[1])][place[2]] |= ran
+    return fmean(tests[max(tests)].values()) if tests else None

@@ -68,7 +68,9 @@ def best_cell(
         text += f" (Best@{len(scores.runs)})"
     detail = "\n".join([mean_and_spread(scores, decimals), *silence(scores)])
     theirs = _published(published, scores, decimals)
-    return score_cell(scores, text, detail, theirs + " (Best@5)" * bool(theirs and heading != 5))
+    if theirs and heading != 5:
+        theirs += " (Best@5)"
+    return score_cell(scores, text, detail, theirs)
 
 
 def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None) -> Cell:

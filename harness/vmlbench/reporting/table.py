@@ -19,6 +19,7 @@ class Cell:
     runs: tuple[str, ...] = ()  # The ids of the runs behind the number.
     published: str = ""  # The source's number for this cell.
     gap: Gap | None = None  # Runs that the cell lacks.
+    published_as: str = ""  # What kind of number the source's is, where it may differ from ours.
 
 
 @dataclass(frozen=True)

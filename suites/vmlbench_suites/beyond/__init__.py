@@ -2,7 +2,6 @@
 
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Suite
-from vmlbench.task import MSE
 from vmlbench_suites.beyond import tables
 from vmlbench_suites.beyond.arms import CONTESTS, FRESH, TARGETED
 from vmlbench_suites.vml.controls import with_controls
@@ -26,7 +25,7 @@ SUITE = Suite(
         figure(
             f"{tables.LABEL}. What VML+ fits",
             *(
-                (Fit if each.task.metric is MSE else Boundary)(each.ours, "VML+", each.title)
+                (Fit if each.task.metric.is_loss else Boundary)(each.ours, "VML+", each.title)
                 for each in NUMERIC
             ),
             notes=[tables.BUDGET_NOTE],

@@ -6,7 +6,7 @@ from math import inf
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
-from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, shortfall
+from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, shortfall, silence
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench_suites.beyond.arms import BUDGET, CONTESTS, FRESH, TARGETED, Contest
 from vmlbench_suites.vml import published
@@ -66,7 +66,7 @@ def targets(board: Board) -> Iterator[Table]:
             f"{LABEL}. Best test MSE, against the paper's: {entrant.label}",
             ["Task", "Llama-3-70B (published)", "VML+", "At most half"],
             [Section([_against_paper(board, entrant, each) for each in TARGETED[:2]])],
-            [f"Published: plain VML's Best@5 in Table 1 of {published.SOURCE}."],
+            [f"Published: plain VML in Table 1 of {published.SOURCE}. {published.UNSTATED_NOTE}"],
         )
 
 
@@ -94,7 +94,8 @@ def _against_paper(board: Board, entrant: Entrant, contest: Contest) -> list[Cel
 
 
 def _count(scores: Scores) -> str:
-    return mean_and_spread(scores) if scores.failed else "".join(shortfall(scores))
+    remarks = [mean_and_spread(scores)] if scores.failed else shortfall(scores)
+    return "\n".join(remarks + silence(scores) if scores.share("unanswered") else remarks)
 
 
 def _verdict(ours: float | None, theirs: float) -> Cell:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vmlbench.learning.answers import Label
 from vmlbench.learning.dataset import Dataset
-from vmlbench.task import ACCURACY, MSE, Task
+from vmlbench.task import ACCURACY, Task
 from vmlbench_suites.vml.tasks import plane, regression
 from vmlbench_suites.vml.tasks.common import TEST_SIZE, TRAIN_SIZE, classification
 from vmlbench_suites.vml.tasks.text import balanced
@@ -36,7 +36,7 @@ def _moons(seed: int, data_dir: Path | None) -> Dataset:
 
 DECAY = Task(
     "decay",
-    MSE,
+    regression.METRIC,
     regression.Curve(lambda x: 5 * math.exp(-0.8 * x) + 1, 0.05, 2, (0, 3), (-1, 5)),
     regression.SETTINGS,
 )

@@ -81,9 +81,10 @@ _CLASSICS: list[tuple[Formula, Pair, Pair]] = [
     (himmelblau, (-5, 5), (-5, 5)),
     (ackley, (-5, 5), (-5, 5)),
 ]
-FUNCTIONS = [
-    *(Function(*classic).task(classic[0].__name__) for classic in _CLASSICS),
+KNOWN = [Function(*classic).task(classic[0].__name__) for classic in _CLASSICS]
+SHIFTED = [
     *(Function(*classic, SHIFT).task(f"shifted-{classic[0].__name__}") for classic in _CLASSICS),
     Function(sphere, (-5, 5), (-5, 5), QUADRATIC_MINIMUM).task("quadratic"),
     Function(ellipse, (-5, 5), (-5, 5), QUADRATIC_MINIMUM).task("quadratic-steep"),
 ]
+FUNCTIONS = [*KNOWN, *SHIFTED]

@@ -1,26 +1,31 @@
 """The three tuning suites."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.methods import LlmSearch, LlmThenTpe, PrunedSearch, RandomSearch, TpeSearch
-from vmlbench.hpo.problem import TEST_ERROR
+from vmlbench.hpo.problem import BEST_ERROR, TEST_ERROR
+from vmlbench.hpo.tuning import read_trials
 from vmlbench.method import Method
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 from vmlbench_suites.hpo import published
 from vmlbench_suites.hpo.automl import Flaml
 from vmlbench_suites.hpo.classifiers import SVC, XGBOOST
 from vmlbench_suites.hpo.figures import against_random, fair_progress, functions_progress
-from vmlbench_suites.hpo.functions import FUNCTIONS
+from vmlbench_suites.hpo.functions import FUNCTIONS, KNOWN, SHIFTED
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, PruningTable
 
 RANDOM, TPE, LLM, LLM_TPE = "Random", "TPE", "LLM", "LLM, then TPE"
 COMPRESSED, REASONING = "LLM, compressed", "LLM, reasoning"
 SHUFFLED = "LLM, shuffled errors"
 
+HALF_ERROR = replace(BEST_ERROR, name="half_error", title="Best error, later half against earlier")
 ON_A_PAR = 0.01  # The largest difference in error rate that counts as none.
 
 SEARCHERS: dict[str, Method] = {
@@ -41,6 +46,17 @@ def _fair(task: Task[Any], labels: Iterable[str]) -> dict[str, Arm]:
 
 def _on_test(table: FairTable, better: str, worse: str) -> Beats:
     return Beats(table.searchers[better], table.searchers[worse], TEST_ERROR)
+
+
+def _best_of_half(half: int, scores: Scores) -> Scores:
+    """Each half of a search is taken alone: by mere chance, 20 trials do better than 10."""
+
+    def best(run: StoredRun) -> float | None:
+        errors = [trial.rank for trial in read_trials(run.details())]
+        size = len(errors) // 2
+        return min(errors[half * size :][:size], default=None)
+
+    return scores.measured(HALF_ERROR, best)
 
 
 def _on_functions(trials: int) -> FunctionsTable:
@@ -71,7 +87,7 @@ HPO_SVC = Suite(
     claims=[
         Claim(
             "With two parameters, the LLM beats random search",
-            "HPO article, Fig. 3",
+            "HPO article, Fig. 3; here on equal terms",
             [_on_test(_svc_fair, LLM, RANDOM)],
         )
     ],
@@ -108,13 +124,13 @@ HPO_XGBOOST = Suite(
     ],
     claims=[
         Claim(
-            "With nine parameters, the LLM is on a par with random search",
+            "With nine parameters, 20 trials of the LLM are on a par with 10 random ones",
             "HPO article, Fig. 4",
-            [_on_test(_xgboost_fair, LLM, RANDOM)],
+            [Beats(_llm[20], _random)],
             margin=ON_A_PAR,
         ),
         Claim(
-            "The LLM is on a par with FLAML",
+            "After 20 trials, the LLM is on a par with FLAML",
             "HPO article, Fig. 4",
             [Beats(_llm[20], _flaml)],
             margin=ON_A_PAR,
@@ -122,11 +138,11 @@ HPO_XGBOOST = Suite(
         Claim(
             "The LLM goes on improving after ten trials",
             "HPO article, Fig. 4",
-            [Beats(_llm[20], _llm[10])],
+            [Beats(_llm[20], _llm[20], partial(_best_of_half, 1), partial(_best_of_half, 0))],
         ),
         Claim(
             "The LLM learns from the errors that it hears",
-            "HPO article, Figs. 3, 4",
+            "Ours, a control for the HPO article's Figs. 3, 4",
             [_on_test(table, LLM, SHUFFLED) for table in (_svc_fair, _xgboost_fair)],
         ),
     ],
@@ -135,6 +151,7 @@ HPO_XGBOOST = Suite(
 )
 
 _functions = [_on_functions(10), _on_functions(30)]
+_by_function = list(map(Beats, _functions[0].searchers[LLM], _functions[0].searchers[RANDOM]))
 
 HPO_FUNCTIONS = Suite(
     "hpo-functions",
@@ -144,10 +161,12 @@ HPO_FUNCTIONS = Suite(
     figures=[partial(functions_progress, _functions[1])],
     claims=[
         Claim(
-            "In ten trials, the LLM beats random search on test functions",
+            f"In ten trials, the LLM beats random search on {name}",
             "Zhang et al.",
-            list(map(Beats, _functions[0].searchers[LLM], _functions[0].searchers[RANDOM])),
+            [each for each in _by_function if each.better.task in tasks],
         )
+        # An LLM may know the minima of the first by heart.
+        for name, tasks in (("well-known functions", KNOWN), ("shifted functions", SHIFTED))
     ],
     reproduces="Zhang et al.",
     needs="the hpo extra",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
+from vmlbench.methods.interpreter import share_with_code
 from vmlbench.reporting.cells import (
     arrow,
     best_cell,
@@ -18,8 +19,9 @@ from vmlbench.reporting.cells import (
     titled,
 )
 from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.store.journal import Journal
 from vmlbench.suite import Arm
-from vmlbench.task import MSE
+from vmlbench.task import MSE, Metric
 from vmlbench_suites.vml import controls, published
 
 SHORT_TITLES = {
@@ -37,6 +39,7 @@ TITLES = {
     "pneumonia": "Cls-Medical Img",
 }
 BEST_NOTE = "Best@n picks on the test set, as the paper does. ± is the standard deviation of runs."
+CODE_RAN = Metric("code_ran", "Code ran", is_loss=False, max_unanswered=1)
 DOMAINS = {
     "In Domain": replace(MSE, name="test_mse_inside", title="MSE inside"),
     "Out of Domain": replace(MSE, name="test_mse_outside", title="MSE outside"),
@@ -61,7 +64,9 @@ def methods_by_task(board: Board, arms: Sequence[Arm]) -> Iterator[Table]:
         rows = {method: [Cell(method.upper())] for method in published.VML_VS_ICL}
         for arm in arms:
             theirs = published.VML_VS_ICL[arm.method.name][arm.task.name]
-            rows[arm.method.name].append(best_cell(board.scores(arm, entrant), 2, published=theirs))
+            cell = best_cell(board.scores(arm, entrant), 2, published=theirs)
+            kind = "Best@5" if arm.method.name == "icl" else published.UNSTATED
+            rows[arm.method.name].append(replace(cell, published_as=kind))
         floors = controls.section(board, entrant, tasks, decimals=2)
         for name, columns, methods in layouts:
             yield Table(
@@ -136,6 +141,16 @@ def by_dimension(board: Board, arms: Mapping[int, Arm]) -> Iterator[Table]:
         )
 
 
+def code_ran(scores: Scores) -> Scores:
+    return scores.measured(CODE_RAN, lambda run: share_with_code(Journal(run.folder)))
+
+
+def _code_cell(scores: Scores) -> Cell:
+    shares = code_ran(scores)
+    best = shares.by_seed[scores.best_run.manifest.seed] if scores.runs else None
+    return score_cell(shares, number(best, CODE_RAN), mean_and_spread(shares), "not stated")
+
+
 def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]:
     """Table 5. A column holds one run, the best overall, with the mean of all runs beneath."""
     floors = controls.controls(net.task)
@@ -151,11 +166,18 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
                 remarks = [*shortfall(part), *silence(part)] if metric is MSE else []
                 detail = [mean_and_spread(part, 4), *remarks]
                 cell = score_cell(part, text, "\n".join(detail), figure)
-                cells.append(if_measured(part, cell))
+                kind = published.UNSTATED if figure else ""
+                cells.append(replace(if_measured(part, cell), published_as=kind))
             rows.append(cells)
+        coded = board.scores(tools, entrant)
+        ran = _code_cell(coded)
+        rows.append([Cell("Code ran"), Cell(""), Cell(""), ran, *[Cell("")] * len(floors)])
         protocol = entrant.departures.get("tool_protocol", tools.settings["tool_protocol"])
         channel = {"native": "tool calls", "fenced": "fenced code blocks"}[protocol]
-        reached = f"The learner reached the interpreter by {channel}."
+        offered = (
+            f"The interpreter was offered by {channel}. Code ran: the share of the test inputs "
+            "for which the learner's code ran without an error."
+        )
         yield Table(
             f"Table 5. Sine, with and without a code interpreter, MSE ↓: {entrant.label}",
             [
@@ -168,7 +190,7 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
             [Section(rows)],
             [
                 "Each column is the run with the best overall test score, above the mean of all.",
-                *([reached] if board.scores(tools, entrant).runs else []),
+                *([offered] if coded.runs else []),
                 controls.NOTE,
             ],
             source=f"A neural net and Llama-3-70B, in Table 5 of {published.SOURCE}",

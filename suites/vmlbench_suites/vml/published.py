@@ -1,8 +1,10 @@
 """Numbers published in Xiao et al., *Verbalized Machine Learning* (arXiv 2406.04344)."""
 
 SOURCE = "Xiao et al., arXiv 2406.04344"
+UNSTATED = "runs not stated"
+UNSTATED_NOTE = "The paper doesn't say whether that is one run, a mean or a best of several."
 
-# Tables 1 and 2: the best of five runs of Llama-3-70B, or of GPT-4o for pneumonia.
+# Tables 1 and 2: Llama-3-70B, or GPT-4o for pneumonia. Only ICL's are said to be the best of five.
 VML_VS_ICL = {
     "icl": {"linear": 0.38, "polynomial": 62.96, "blobs": 1.0, "circles": 0.95, "pneumonia": 0.48},
     "vml": {"linear": 0.12, "polynomial": 2.38, "blobs": 1.0, "circles": 0.95, "pneumonia": 0.74},
@@ -62,6 +64,7 @@ DIMENSIONS = {
 }
 
 # Table 5, as printed: a neural net, Llama-3-70B with a prior, and the same with an interpreter.
+# For these, DIGITS and MNIST, the paper doesn't say how many runs there were.
 TOOLS = {
     "In Domain": ("0.0073", "0.7385", "1.0e-05"),
     "Out of Domain": ("0.5840", "11.1735", "1.0e-05"),

@@ -31,8 +31,8 @@ class Row:
     label: str  # It may name a setting of the runs, as in `by {ranking}`.
     arm: Arm
     prefix: str = ""  # Of its metrics' names.
-    published_best: float | None = None
     published_mean: float | None = None
+    unstated: float | None = None  # A published score that is given as neither a best nor a mean.
 
 
 def rows_of(series: Mapping[str, Arm]) -> list[Row]:
@@ -49,20 +49,24 @@ def comparison(
 ) -> Drawing:
     """Declare a table for each model: each row's best and mean test score, by task."""
     arms, extra = [row.arm for row in rows], columns or {}
+    has_unstated = any(row.unstated is not None for row in rows)
 
     def cells(board: Board, entrant: Entrant, row: Row) -> list[Cell]:
         scores = replace(board.scores(row.arm, entrant), prefix=row.prefix)
         settings = scores.runs[0].manifest.settings if scores.runs else row.arm.settings
-        best = best_cell(scores, decimals, scores.seeds, row.published_best)
+        best = best_cell(scores, decimals, scores.seeds)
         is_control = not row.arm.method.templates()
+        unstated = Cell("" if row.unstated is None else number(row.unstated, scores.metric))
         return [
             Cell(row.label.format_map(settings).replace("_", " ")),
             replace(best, detail=""),
             mean_cell(scores, decimals, row.published_mean),
+            *([unstated] if has_unstated else []),
             *(Cell("") if is_control else column(scores) for column in extra.values()),
         ]
 
     def draw(board: Board) -> Iterator[Table]:
+        published = ["Published"] if has_unstated else []
         for entrant in board.entrants(arms):
             sections = []
             for task in controls.tasks_of(arms):
@@ -72,7 +76,7 @@ def comparison(
                 sections.append(Section([cells(board, entrant, row) for row in own], heading))
             yield Table(
                 f"{title}: {entrant.label}",
-                ["Method", f"Best@{len(board.seeds(arms[0]))}", "Mean", *extra],
+                ["Method", f"Best@{len(board.seeds(arms[0]))}", "Mean", *published, *extra],
                 sections,
                 [*notes, BEST_NOTE, controls.NOTE],
                 source=source,

@@ -29,8 +29,8 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "VML learns more than APE",
-            "Xiao et al., Fig. 8 (which compares the texts, not their scores)",
+            "VML's description scores better than APE's instruction",
+            "Ours, after Xiao et al., Fig. 8, which compares only the texts",
             [Beats(Arm(task, VML()), Arm(task, APE())) for task in (LINEAR, NAMES)],
         )
     ],

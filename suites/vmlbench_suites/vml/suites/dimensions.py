@@ -17,7 +17,7 @@ SUITE = Suite(
     tables=[partial(by_dimension, arms=ARMS)],
     claims=[
         Claim(
-            "Accuracy falls above 7-D",
+            "Accuracy is lower above 7-D than in 2-D",
             "Xiao et al., Table 4",
             [Beats(ARMS[2], ARMS[n], label=f"2-D against {n}-D") for n in (8, 9, 10)],
         )

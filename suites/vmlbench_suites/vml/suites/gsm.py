@@ -25,7 +25,8 @@ SUITE = Suite(
                 Row("Untrained", ARM, "initial_", published_mean=published.GSM["before"]),
                 Row("VML", ARM, published_mean=published.GSM["after"]),
             ],
-            source=f"Llama-3.1-8B on another problem, in Section 4.9 of {published.SOURCE}",
+            source="Llama-3.1-8B's mean of five runs on another problem (untrained: about 80%), "
+            f"in Section 4.9 of {published.SOURCE}",
         )
     ],
     figures=[figure("Figure 11. A word problem", Curves({"VML": ARM}, on="test"))],

@@ -24,10 +24,9 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "Loss feedback doesn't help",
-            "Xiao et al., Fig. 21",
-            [Beats(WITH, WITHOUT, TRAIN_MSE)],
-            margin=2,
+            "Loss feedback doesn't help, and may hurt",
+            "Xiao et al., App. E, Fig. 21",
+            [Beats(WITHOUT, WITH, TRAIN_MSE, label="without against with", by=1 / 1.25)],
         )
     ],
 )

@@ -1,4 +1,8 @@
+from statistics import fmean
+
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.probe import Probe
+from vmlbench.methods.trace import Trace
 from vmlbench.reporting.cells import mean_cell
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Arm, Suite
@@ -17,6 +21,26 @@ FORMULAS = {
 }
 WORDS = Arm(SINE, Probe(description=IN_WORDS), seeds=10)
 ARMS = FORMULAS | {"Sine in words": WORDS}
+
+LESS_EXACTLY = 2  # As a factor of MSE.
+
+
+def _scale_decides(other: Scores, sine: Scores) -> str:
+    """The sine's values are the smallest, so an equal error is a larger share of them.
+
+    A verdict must hold both for the errors and for their shares.
+    """
+    if (sine.median or 0) <= sine.metric.floor:
+        return ""
+    errors = [max(scores.median or 0, scores.metric.floor) for scores in (other, sine)]
+    shares = [errors[0] / _mean_square(other), errors[1] / _mean_square(sine)]
+    absolute, relative = (its > LESS_EXACTLY * theirs for theirs, its in (errors, shares))
+    return "" if absolute == relative else "depends on the scale"
+
+
+def _mean_square(scores: Scores) -> float:
+    return fmean(point.y**2 for point in Trace.read(scores.runs[0].details()).test)
+
 
 SUITE = Suite(
     "numerical-error",
@@ -37,9 +61,18 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "The sine is evaluated less exactly than a line",
+            "The sine is evaluated less exactly than a line or a polynomial",
             "Xiao et al., Figs. 22, 23",
-            [Beats(FORMULAS["Linear"], FORMULAS["Sine"], label="linear against sine")],
+            [
+                Beats(
+                    arm,
+                    FORMULAS["Sine"],
+                    label=f"{arm.task.name} against sine",
+                    by=LESS_EXACTLY,
+                    unless=_scale_decides,
+                )
+                for arm in (FORMULAS["Linear"], FORMULAS["Polynomial"])
+            ],
         ),
         Claim(
             "The sine is evaluated better from words than from its formula",

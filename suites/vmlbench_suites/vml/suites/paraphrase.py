@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.probe import Probe
 from vmlbench.reporting.cells import mean_cell
 from vmlbench.reporting.claims import Beats, Claim
@@ -27,6 +28,13 @@ ARMS = {key: Arm(FITTED_LINE, Probe(description=text), seeds=10) for key, text i
 ORIGINAL = next(iter(ARMS.values()))
 # Errors near zero differ by large factors that mean nothing, so they are compared by difference.
 PLAIN_MSE = replace(MSE, heavy_tailed=False)
+MARGIN = 0.5
+
+
+def _neither_is_followed(*sides: Scores) -> str:
+    """A learner that ignores its description gives every wording the same error."""
+    return "neither is followed" if all((side.median or 0) > MARGIN for side in sides) else ""
+
 
 SUITE = Suite(
     "paraphrase",
@@ -46,10 +54,13 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "The wording of a description doesn't matter",
+            "Wordings with the same meaning give similar outputs",
             "Xiao et al., Fig. 26",
-            [Beats(ORIGINAL, arm, PLAIN_MSE, label=key) for key, arm in list(ARMS.items())[1:]],
-            margin=0.5,
+            [
+                Beats(ORIGINAL, arm, PLAIN_MSE, label=key, unless=_neither_is_followed)
+                for key, arm in list(ARMS.items())[1:]
+            ],
+            margin=MARGIN,
         )
     ],
 )

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
@@ -12,6 +15,15 @@ from vmlbench_suites.vml.tasks.text import DIGITS
 ON_DIGITS = Arm(DIGITS, VML(), tests=frozenset({"steps"}))
 BASE = Arm(DIGITS, ICL())
 ON_MNIST = Arm(MNIST, VML(), tests=frozenset({"epochs"}))
+LEARNED = 0.1  # The least gain in accuracy that counts as learning.
+
+
+def _knew_it_before(trained: Scores, constant: Scores) -> str:
+    """A model may happen to call 4 class 0 and 9 class 1 with no training."""
+    after, before = trained.mean or 0, replace(trained, prefix="initial_").mean or 0
+    is_good = after > (constant.mean or 0) + LEARNED
+    return "as good untrained" if is_good and after <= before else ""
+
 
 SUITE = Suite(
     "patterns",
@@ -23,12 +35,16 @@ SUITE = Suite(
         comparison(
             "Discovering a pattern",
             [
-                Row("VML", ON_DIGITS, published_best=published.DIGITS["vml"]),
-                Row("ICL", BASE, published_best=published.DIGITS["icl"]),
-                Row("VML", ON_MNIST, published_best=published.MNIST),
+                Row("VML", ON_DIGITS, unstated=published.DIGITS["vml"]),
+                Row("ICL", BASE, unstated=published.DIGITS["icl"]),
+                Row("VML", ON_MNIST, unstated=published.MNIST),
             ],
             {"Best run's description": learned},
-            source=f"Llama-3-70B (InternVL2-76B on images), in App. A of {published.SOURCE}",
+            [
+                "Published: Llama-3-70B (InternVL2-76B on images), in App. A of "
+                f"{published.SOURCE}.",
+                published.UNSTATED_NOTE,
+            ],
         )
     ],
     figures=[
@@ -40,7 +56,7 @@ SUITE = Suite(
         Claim(
             "VML learns to tell 4 from 9",
             "Xiao et al., Fig. 14",
-            [Beats(ON_MNIST, controls(MNIST)["Constant"])],
+            [Beats(ON_MNIST, controls(MNIST)["Constant"], by=LEARNED, unless=_knew_it_before)],
         ),
     ],
 )

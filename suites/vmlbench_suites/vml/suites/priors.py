@@ -1,7 +1,14 @@
+from itertools import pairwise
+from statistics import fmean
+
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.controls import Sklearn
+from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
+from vmlbench.task import Metric
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Boundary, Curves, Fit, figure
 from vmlbench_suites.vml.summaries import comparison, rows_of
@@ -20,6 +27,19 @@ ARMS = {
 }
 ROWS = [row for pair in ARMS.values() for row in rows_of(pair)]
 NET = Arm(SINE, Sklearn(estimator="mlp"))
+SWING = Metric("early_train_swing", "Early change in accuracy", is_loss=True, percent=True)
+
+
+def _early_swing(scores: Scores) -> Scores:
+    """The mean change in accuracy from one batch to the next, over the first ten updates."""
+
+    def swing(run: StoredRun) -> float | None:
+        steps = pairwise(step.score or 0 for step in Trace.read(run.details()).steps[1:11])
+        changes = [abs(after - before) for before, after in steps]
+        return fmean(changes) if changes else None
+
+    return scores.measured(SWING, swing)
+
 
 SUITE = Suite(
     "priors",
@@ -48,9 +68,14 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "A prior helps",
-            "Xiao et al., Figs. 5, 7, 9",
-            [Beats(pair["Prior"], pair["No prior"]) for pair in ARMS.values()],
-        )
+            "A prior gives a better test score",
+            "Xiao et al., Figs. 5, 9, with GPT-4o",
+            [Beats(ARMS[task]["Prior"], ARMS[task]["No prior"]) for task in (SINE, PNEUMONIA)],
+        ),
+        Claim(
+            "On circles, a prior steadies the start of training",
+            "Xiao et al., Section 4.5, Fig. 7",
+            [Beats(ARMS[CIRCLES]["Prior"], ARMS[CIRCLES]["No prior"], _early_swing)],
+        ),
     ],
 )

@@ -19,8 +19,9 @@ from vmlbench_suites.vml.tasks.regression import LINEAR
 
 ARM = Arm(LINEAR, VML(), seeds=10)
 KEPT = 5
+SOURCE = "Xiao et al., Figs. 10a, 16, which keep 5 runs of 10; here all count"
 EARLY_MSE = replace(MSE, name="early_train_mse", title="Early training MSE")
-PICK_NOTE = f"The best {KEPT} runs are picked by their training MSE, as in the paper."
+PICK_NOTE = f"The best {KEPT} runs are kept, as in the paper. We pick them by their training MSE."
 
 
 def by_size(board: Board) -> dict[str, Scores]:
@@ -78,10 +79,7 @@ SUITE = Suite(
     tables=[tables],
     figures=[figures],
     claims=[
-        Claim(
-            "Larger models learn faster and reach a lower loss",
-            "Xiao et al., Figs. 10a, 16",
-            [LargerIsBetter(ARM, metric, metric.title) for metric in (EARLY_MSE, TRAIN_MSE)],
-        )
+        Claim(f"Larger models {text}", SOURCE, [LargerIsBetter(ARM, metric)])
+        for text, metric in (("learn faster", EARLY_MSE), ("reach a lower loss", TRAIN_MSE))
     ],
 )

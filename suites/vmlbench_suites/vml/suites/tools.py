@@ -1,17 +1,25 @@
 from functools import partial
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.controls import Sklearn
 from vmlbench.methods.vml import VML
+from vmlbench.reporting.cells import percent
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Fit, figure
-from vmlbench_suites.vml.layouts import by_domain
+from vmlbench_suites.vml.layouts import by_domain, code_ran
 from vmlbench_suites.vml.tasks.regression import SINE, SINE_PRIOR
 
 NET = Arm(SINE, Sklearn(estimator="mlp"))
 PRIOR = Arm(SINE, VML(prior=SINE_PRIOR))
 TOOLS = Arm(SINE, VML(prior=SINE_PRIOR, interpreter=True))
+
+
+def _little_code_ran(tools: Scores, prior: Scores) -> str:
+    share = code_ran(tools).mean or 0
+    return f"code ran for {percent(share)}" if share < 0.5 else ""
+
 
 SUITE = Suite(
     "tools",
@@ -27,5 +35,11 @@ SUITE = Suite(
             Fit(TOOLS, "Prior and interpreter"),
         )
     ],
-    claims=[Claim("An interpreter fixes the sine", "Xiao et al., Table 5", [Beats(TOOLS, PRIOR)])],
+    claims=[
+        Claim(
+            "An interpreter lowers the error on the sine",
+            "Xiao et al., App. G, Table 5",
+            [Beats(TOOLS, PRIOR, unless=_little_code_ran)],
+        )
+    ],
 )

@@ -1,22 +1,75 @@
+from dataclasses import replace
+from functools import partial
+
+from vmlbench.analysis.scores import Scores
 from vmlbench.methods.probe import Probe
+from vmlbench.methods.trace import Trace
 from vmlbench.reporting.cells import mean_cell
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
-from vmlbench_suites.vml.figures import Samples, figure
+from vmlbench.task import Metric, mean_squared_error
+from vmlbench_suites.vml.figures import Samples, figure, sampled
 from vmlbench_suites.vml.summaries import mean_line, probes
 from vmlbench_suites.vml.tasks.regression import LINEAR
 
 FORM = "output = a * input + b"
+RANGES = {
+    "(d) a in [0, 6], b in [0, 8]": ((0, 6), (0, 8)),
+    "(e) a in [2, 4], b in [3, 5]": ((2, 4), (3, 5)),
+    "(f) a in [3, 5], b in [4, 6]": ((3, 5), (4, 6)),
+}
 DESCRIPTIONS = {
     "(a) None": "",
     "(b) A rising line": "The output rises with the input, along a straight line.",
     "(c) The form alone": FORM,
-    "(d) a in [0, 6], b in [0, 8]": f"{FORM}, with a between 0 and 6 and b between 0 and 8",
-    "(e) a in [2, 4], b in [3, 5]": f"{FORM}, with a between 2 and 4 and b between 3 and 5",
-    "(f) a in [3, 5], b in [4, 6]": f"{FORM}, with a between 3 and 5 and b between 4 and 6",
+    **{
+        label: f"{FORM}, with a between {a[0]} and {a[1]} and b between {b[0]} and {b[1]}"
+        for label, (a, b) in RANGES.items()
+    },
 }
 ARMS = {key: Arm(LINEAR, Probe(description=text), seeds=10) for key, text in DESCRIPTIONS.items()}
-WIDE, NARROW = list(ARMS.values())[3:5]  # The middle of both ranges is the task's own line.
+WIDE, *NARROW = RANGES
+VARIANCE = replace(LINEAR.metric, name="variance", title="Variance")
+PLACE = Metric("place", "Place in the range", is_loss=False)
+
+
+def _answers(run: StoredRun) -> list[tuple[float, float]]:
+    trace = Trace.read(run.details())
+    pairs = zip(trace.test, trace.tests[-1].predictions, strict=True)
+    return [(point.x[0], y) for point, y in pairs if y is not None]
+
+
+def _variance(scores: Scores) -> Scores:
+    """Each sample's mean squared distance from the mean of all the samples."""
+    means = {output.x: output.mean for output in sampled(scores)}
+
+    def distance(run: StoredRun) -> float | None:
+        answers = _answers(run)
+        centres = [means[x] for x, _ in answers]
+        return mean_squared_error(centres, [y for _, y in answers]) if answers else None
+
+    return scores.measured(VARIANCE, distance)
+
+
+def _place(label: str, scores: Scores) -> Scores:
+    """Where the outputs lie between the lowest that the ranges allow (0) and the highest (1)."""
+    slopes, (least, most) = RANGES[label]
+
+    def place(x: float, y: float) -> float:
+        low, high = sorted(slope * x for slope in slopes)
+        return (y - low - least) / (high - low + most - least)
+
+    def mean_place(run: StoredRun) -> float | None:
+        answers = _answers(run)
+        return sum(place(*each) / len(answers) for each in answers) if answers else None
+
+    return scores.measured(PLACE, mean_place)
+
+
+def _middle(scores: Scores) -> Scores:
+    return scores.measured(PLACE, lambda run: 0.5)
+
 
 SUITE = Suite(
     "vagueness",
@@ -38,9 +91,15 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "A narrower range keeps the outputs nearer its middle",
-            "Xiao et al., Fig. 25",
-            [Beats(NARROW, WIDE)],
-        )
+            "Given a range for a parameter, the learner tends to its middle",
+            "Xiao et al., App. H.1, Fig. 25",
+            [Beats(ARMS[key], ARMS[key], partial(_place, key), _middle, key) for key in RANGES],
+            margin=0.25,  # Nearer the middle than either end.
+        ),
+        Claim(
+            "A narrower range gives outputs that vary less",
+            "Xiao et al., App. H.1, Fig. 25",
+            [Beats(ARMS[key], ARMS[WIDE], _variance, label=key) for key in NARROW],
+        ),
     ],
 )

@@ -1,9 +1,13 @@
 from functools import partial
 
+from vmlbench.analysis.scores import Scores
+from vmlbench.learning.dataset import Dataset
+from vmlbench.methods.controls import Constant
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Arm, Suite
+from vmlbench.task import Task
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Boundary, Curves, Fit, figure
 from vmlbench_suites.vml.layouts import methods_by_task
@@ -11,10 +15,19 @@ from vmlbench_suites.vml.tasks.images import PNEUMONIA
 from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
 
+SOURCE = "Xiao et al., App. B.1, Table 2"
 TASKS = (LINEAR, POLYNOMIAL, BLOBS, CIRCLES, PNEUMONIA)
 OURS = {task: Arm(task, VML()) for task in TASKS}
 BASE = {task: Arm(task, ICL()) for task in TASKS}
 ARMS = [arms[task] for task in TASKS for arms in (OURS, BASE)]
+
+
+def _neither_learned(task: Task[Dataset], *sides: Scores) -> str:
+    """Two methods that only guess are equal too, which is not what the paper found."""
+    data = Constant.with_settings(sides[0].runs[0].manifest.settings).reduced(task.load(0, None))
+    floor = data.score(data.test, [data.best_constant()] * len(data.test))
+    return "" if any((side.median or 0) > floor for side in sides) else "neither beats a constant"
+
 
 SUITE = Suite(
     "vml-vs-icl",
@@ -40,14 +53,18 @@ SUITE = Suite(
     ],
     claims=[
         Claim(
-            "VML beats ICL on regression and on images",
-            "Xiao et al., Tables 1, 2",
-            [Beats(OURS[task], BASE[task]) for task in (LINEAR, POLYNOMIAL, PNEUMONIA)],
+            "VML beats ICL on regression",
+            SOURCE,
+            [Beats(OURS[task], BASE[task]) for task in (LINEAR, POLYNOMIAL)],
         ),
+        Claim("VML beats ICL on images", SOURCE, [Beats(OURS[PNEUMONIA], BASE[PNEUMONIA])]),
         Claim(
             "VML equals ICL on blobs and circles",
-            "Xiao et al., Tables 1, 2",
-            [Beats(OURS[task], BASE[task]) for task in (BLOBS, CIRCLES)],
+            SOURCE,
+            [
+                Beats(OURS[task], BASE[task], unless=partial(_neither_learned, task))
+                for task in (BLOBS, CIRCLES)
+            ],
             margin=0.1,
         ),
     ],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
@@ -12,6 +12,8 @@ from vmlbench.task import MSE, Task
 from vmlbench_suites.vml.tasks.common import TRAIN_SIZE
 
 TEST_POINTS = 40
+# The learner is asked for two decimals, so an error under 0.01 tells nothing of its skill.
+METRIC = replace(MSE, floor=0.01**2)
 SETTINGS = {
     "definition": "The task is regression. The input and the output are each a real number.",
     "epochs": 2,
@@ -46,13 +48,13 @@ class Curve:
         return round(value, self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
-LINEAR = Task("linear", MSE, Curve(lambda x: 3 * x + 4, 0.1, 2, (0, 2), (-1, 3)), SETTINGS)
+LINEAR = Task("linear", METRIC, Curve(lambda x: 3 * x + 4, 0.1, 2, (0, 2), (-1, 3)), SETTINGS)
 POLYNOMIAL = Task(
-    "polynomial", MSE, Curve(lambda x: 3 * x * x + x + 2, 1, 1, (-3, 1), (-5, 3)), SETTINGS
+    "polynomial", METRIC, Curve(lambda x: 3 * x * x + x + 2, 1, 1, (-3, 1), (-5, 3)), SETTINGS
 )
-SINE = Task("sine", MSE, Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6)), SETTINGS)
+SINE = Task("sine", METRIC, Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6)), SETTINGS)
 SINE_PRIOR = "The data seems to come from a periodic function."
 # What the paper's run on `linear` had learned at step 15.
 FITTED_LINE = Task(
-    "fitted-line", MSE, Curve(lambda x: 3.34 * x + 3.28, 0, 2, (0, 2), (-1, 3)), SETTINGS
+    "fitted-line", METRIC, Curve(lambda x: 3.34 * x + 3.28, 0, 2, (0, 2), (-1, 3)), SETTINGS
 )
