@@ -122,7 +122,7 @@ def _verdicts(name: str, judgements: Sequence[Judgement], commands: list[str]) -
     run = [row(each) for each in judgements if each.verdict != "not run"]
     not_run = [row(each) for each in judgements if each.verdict == "not run"]
     sections = [Section(rows) for rows in (run, not_run) if rows]
-    notes = [NOTE, *[SIZE_NOTE] * (name == ACROSS_MODELS)]
+    notes = [NOTE, SIZE_NOTE] if name == ACROSS_MODELS else [NOTE]
     columns = ["Claim", "Source", "Verdict"]
     return Table(f"Scorecard: {name}", columns, sections, notes, commands=commands)
 

@@ -83,7 +83,7 @@ class _Grid:
         return _Column(index, max(longest_word, longest_text), _widest(lines))
 
     def _part(self, columns: list[_Column], *, names_above: bool) -> Iterator[list[Segment]]:
-        margin = GAP * names_above
+        margin = GAP if names_above else 0
         spare = self.console.width - margin - _span(columns)
         by_want = sorted(columns, key=lambda column: column.natural - column.width)
         for done, column in enumerate(by_want):
@@ -122,7 +122,8 @@ class _Grid:
         return text + self._wrap(cell.detail, width, DIM)
 
     def _text(self, cell: Cell) -> str:
-        return _plain(cell.text) + " (red)" * (cell.red and not self.console.color_system)
+        text = _plain(cell.text)
+        return f"{text} (red)" if cell.red and not self.console.color_system else text
 
     def _wrap(self, text: str, width: int, style: Style | None) -> list[Segment]:
         lines = _plain(text).splitlines()

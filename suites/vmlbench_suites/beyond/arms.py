@@ -47,7 +47,7 @@ class Contest:
 
     @cached_property
     def title(self) -> str:
-        return self.task.name + " with its prior" * bool(self.prior)
+        return f"{self.task.name} with its prior" if self.prior else self.task.name
 
     @cached_property
     def plain(self) -> Arm:
@@ -60,7 +60,7 @@ class Contest:
     @cached_property
     def ours(self) -> Arm:
         """A formula's decision boundary costs no call."""
-        return self._arm(self.method, *["grid"] * self.method.formula)
+        return self._arm(self.method, "grid") if self.method.formula else self._arm(self.method)
 
     @cached_property
     def forms(self) -> dict[str, Arm]:

@@ -1,15 +1,14 @@
 """The layouts of the tuning suites' tables."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.problem import TEST_ERROR
-from vmlbench.reporting.cells import mean_cell, percent, score_cell, shortfall, silence
+from vmlbench.reporting.cells import mean_cell, number, percent, score_cell, shortfall, silence
 from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.reporting.text import counted
 from vmlbench.suite import Arm
 from vmlbench_suites.hpo.published import SEARCHES, SOURCE, Published
 
@@ -41,12 +40,12 @@ class ArticleTable:
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         random = board.scores(self.random[0], entrant)
         middle = _median(random, self.random[1].error)
-        counted = replace(
+        with_count = replace(
             middle,
             text=f"{middle.text} (of {len(random.runs)})" if random.runs else middle.text,
             published=f"{middle.published} (of {SEARCHES})",
         )
-        yield [Cell("Random, median"), counted, Cell("")]
+        yield [Cell("Random, median"), with_count, Cell("")]
         for arm, published in self.rivals:
             scores = board.scores(arm, entrant)
             label = with_budget(arm, scores)
@@ -153,9 +152,7 @@ def _costs(both: Sequence[Scores], metric: str, unit: int) -> Row:
     if not whole:
         return [Cell(DASH)] * 2
     return [
-        score_cell(
-            first, f"{round(whole / seeds / unit, 1):g}", f"{seeds} seed{'s' * (seeds > 1)}"
-        ),
+        score_cell(first, f"{round(whole / seeds / unit, 1):g}", counted(seeds, "seed")),
         score_cell(second, f"{round(part / seeds / unit, 1):g}", percent(part / whole)),
     ]
 
@@ -198,25 +195,18 @@ def _sections(
     return [section for section in sections if section.rows]
 
 
-def _ranks(scores: Scores) -> list[float]:
-    """Every search's error, with infinity for one that found nothing."""
-    return [scores.rank(value) for value in scores.by_seed.values()]
-
-
-def _number(value: float, decimals: int = 4) -> str:
-    return f"{value:.{decimals}f}" if math.isfinite(value) else "failed"
-
-
 def _median(scores: Scores, published: float | None = None) -> Cell:
-    text = _number(median(_ranks(scores) or [math.inf]))
+    text = number(scores.median, scores.metric, 4)
     failed = _total(scores, "failed_trials")
     details = [*([f"failed trials: {failed:.0f}"] if failed else []), *silence(scores)]
-    return score_cell(scores, text, "\n".join(details), _number(published) if published else "")
+    return score_cell(scores, text, "\n".join(details), f"{published:.4f}" if published else "")
 
 
 def _median_and_range(scores: Scores) -> Cell:
-    values = _ranks(scores) or [math.inf]
-    best, middle, worst = (_number(pick(values), 2) for pick in (min, median, max))
+    highest = max(scores.values, default=None)
+    best, middle, worst = (
+        number(v, scores.metric, 2) for v in (scores.best, scores.median, highest)
+    )
     details = [f"{best} to {worst}", *shortfall(scores), *silence(scores)]
     return score_cell(scores, middle, "\n".join(details))
 
@@ -232,7 +222,7 @@ def _on_same_data(scores: Scores, other: Scores) -> Scores:
 
 
 def _beats(error: float | None, random: Scores, published: str = "") -> Cell:
-    wins = sum(random.rank(error) < other for other in _ranks(random))
+    wins = sum(random.rank(error) < other for other in map(random.rank, random.by_seed.values()))
     return score_cell(random, f"{wins} of {len(random.runs)}", published=published)
 
 

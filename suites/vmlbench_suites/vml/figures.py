@@ -69,7 +69,7 @@ class _OfOneArm:
     task: str = ""  # For the title, where a figure has several.
 
     def _title(self, which: str) -> str:
-        return f"{self.task}: " * bool(self.task) + f"{self.label}, {which}"
+        return f"{self.task}: {self.label}, {which}" if self.task else f"{self.label}, {which}"
 
     @property
     def arms(self) -> list[Arm]:
@@ -123,7 +123,7 @@ class Samples(_OfOneArm):
         if not (outputs := sampled(scores_of(self.arm))):
             return Panel([])
         x, spreads = [each.x for each in outputs], [each.spread for each in outputs]
-        means = [each.mean - each.y * self.errors for each in outputs]
+        means = [each.mean - each.y if self.errors else each.mean for each in outputs]
         truth = Line(x, [0 if self.errors else each.y for each in outputs], self.truth, "reference")
         panel = Panel([truth, Points(x, means, "Mean ± sd", spreads)], self.label, "x", "Output")
         if self.errors:

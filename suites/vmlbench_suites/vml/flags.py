@@ -25,8 +25,8 @@ def flags(trace: Trace, metric: Metric) -> list[str]:
     answers = [prediction for step in late for prediction in step.predictions]
     found = ["no values"] if answers.count(None) > 0.1 * len(answers) else []
 
-    regression = metric.name == MSE.name
-    if not (regression or metric.name == ACCURACY.name):  # The thresholds are for these two.
+    regression = metric.compute is MSE.compute
+    if not (regression or metric.compute is ACCURACY.compute):  # The thresholds suit these two.
         return found
     targets = [point.y for point in trace.train]
     constant = pvariance(targets) if regression else 1 - _majority(targets)

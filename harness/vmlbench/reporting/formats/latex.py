@@ -36,11 +36,12 @@ def latex(table: Table) -> str:
     lines = [_HEAD]
     for number, page in enumerate(pages, 1):
         caption = _escape(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers it anew.
+        first = number == 1
         notes = table.notes if number == len(pages) else ()
         lines += [
             r"\begin{table}[htbp]",
-            r"\centering\small" + r"\addtocounter{table}{-1}" * (number > 1),
-            rf"\caption{{{caption}{' (continued)' * (number > 1)}}}\smallskip",
+            r"\centering\small" + ("" if first else r"\addtocounter{table}{-1}"),
+            rf"\caption{{{caption}{'' if first else ' (continued)'}}}\smallskip",
             _FIT,
             rf"\begin{{tabular}}{{{_columns(table)}}}",
             r"\toprule",

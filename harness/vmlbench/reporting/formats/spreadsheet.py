@@ -27,4 +27,4 @@ def spreadsheet(table: Table) -> str:
 
 
 def _note(cell: Cell) -> str:
-    return "; ".join(["red"] * cell.red + cell.detail.splitlines())
+    return "; ".join((["red"] if cell.red else []) + cell.detail.splitlines())
