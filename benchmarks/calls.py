@@ -61,15 +61,8 @@ def clients(options, scratch):
 
         return python and command
 
-    def through_sdk(url, runs):
-        """OpenAI's own model, moved to the server, takes the path of every https service."""
-        command = linear_runs(url, runs, mkdtemp(dir=scratch))
-        command[command.index("--model") + 1] = "openai:player"
-        return ["env", f"OPENAI_BASE_URL={url}", "OPENAI_API_KEY=none", *command]
-
     every = {
         "vmlbench run": lambda url, runs: linear_runs(url, runs, mkdtemp(dir=scratch)),
-        "vmlbench run, by the SDK": through_sdk,
         "vmlbench.run()": lambda *job: [sys.executable, "-c", API, *job, mkdtemp(dir=scratch)],
         "AsyncOpenAI": script(sys.executable, "openai"),
         "AsyncOpenAI on aiohttp": script(sys.executable, "openai", "aiohttp"),

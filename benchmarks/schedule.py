@@ -63,6 +63,7 @@ def mixed(name):
         command = [*VMLBENCH, "run", "vml-vs-icl", "--method", "vml", "--method", "icl"]
         command += [f"--task={task}" for task in TASKS]
         command += ["--seeds", mix.seeds, "--model", f"openai:player@{url}", "--results", results]
+        command += ["--concurrency", mix.slots]
         seconds = measure([*command, *mix.options]).seconds
         chains, work, calls = zip(
             *(bounds(run, mix) for run in load_runs(Path(results))), strict=True

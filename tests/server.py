@@ -5,8 +5,8 @@
 
 `respond` gets each request in the shape of Chat Completions, whatever format it came in. It returns
 the text, or a dict with any of `text`, `finish` (as Chat Completions names it), `reasoning`,
-`refusal`, `tool_calls` (dicts of `name` and `arguments`), `usage` (input and output tokens) and
-`model`; or a `Fault`.
+`refusal`, `tool_calls` (dicts of `name` and `arguments`), `usage` (input and output tokens),
+`model` and `fields` (to replace in the response's body); or a `Fault`.
 
 As a program, `python -m tests.server --latency 1` prints its URL and serves until it is stopped.
 """
@@ -171,7 +171,8 @@ class LlmServer:
         if isinstance(reply, Fault):
             return await self._fail(request, reply)
         self.answered += 1
-        return web.json_response(write(raw, complete_reply(body, reply)))
+        reply = complete_reply(body, reply)
+        return web.json_response(write(raw, reply) | reply.get("fields", {}))
 
     def _fault(self, body):
         if self.overflow and self.in_flight >= self.slots:

@@ -40,7 +40,8 @@ def test_ape_picks_the_instruction_under_which_the_targets_are_likeliest(run, se
 def test_ape_keeps_an_instruction_that_it_cut_off(run, server, scorer):
     server.respond = lambda body: "word " * 100 if body in proposals(server) else play(body)
     (stored,) = run(alone(LINEAR, APE(**SMALL)), model=scorer).runs
-    assert len(proposals(server)) == 4
+    # One more call shows that the text is no thought.
+    assert len(proposals(server)) == 4 + 1
     assert trace_of(stored).description == " ".join(["word"] * 40)
 
 

@@ -55,7 +55,8 @@ class AnthropicBackend(RemoteBackend):
     async def send(self, request: Request, settings: Json) -> Reply:
         body = self.write(request, settings)
         reply = await self.call("/v1/messages", body, partial(_read, cap=body["max_tokens"]))
-        if self.model.effort == "minimal" or (self.model.effort == "none" and self.reasons):
+        thinks = self.reasons or reply.reasoning
+        if self.model.effort == "minimal" or (self.model.effort == "none" and thinks):
             reply = structs.replace(reply, left_out=("effort",))
         started = settings.get("prefill", "").rstrip()
         if not started:

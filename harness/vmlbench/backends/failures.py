@@ -66,7 +66,7 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
     if status == 402 and _IN_FLIGHT.search(body):
         return TransientError(said, retry_after=_retry_after(headers), busy=True)
     if status in (413, 429) and _OVER_QUOTA.search(body):
-        return ServiceError(
+        return RejectedError(
             f"One call is larger than the account's limit on tokens ({said}). Raise that limit, "
             f"or lower max_tokens in a --models file. {SHORTER_PROMPTS}"
         )

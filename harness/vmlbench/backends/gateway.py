@@ -20,7 +20,7 @@ from vmlbench.backends.budget import Bill, Budget
 from vmlbench.backends.caching import Warmer, cached_prefix
 from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.prices import FREE, Price
-from vmlbench.backends.reasoning import Reasoning
+from vmlbench.backends.reasoning import Call, Reasoning
 from vmlbench.backends.retries import Retries
 from vmlbench.backends.usage import with_unknown_counts
 from vmlbench.chat import Reply, Request
@@ -44,7 +44,7 @@ class Gateway:
         self._requests = Pacer(self.model.requests_per_minute)
         self._tokens = Pacer(self.model.tokens_per_minute)
         self._warmer = Warmer()
-        self._reasoning = Reasoning(backend)
+        self._reasoning = Reasoning(backend, self._persist)
         self._answers = 0
         self._abandoned = 0  # Calls given up since the last answer.
 
@@ -64,8 +64,8 @@ class Gateway:
                     raise CapabilityError(f"It takes no {capability}.", capability)
             if self.profile.bills_cache and (prefix := cached_prefix(request)):
                 async with self._warmer.turn(prefix):
-                    return await self._reasoning.complete(request, self._persist)
-            return await self._reasoning.complete(request, self._persist)
+                    return await self._reasoning.complete(request)
+            return await self._reasoning.complete(request)
         except ServiceError as error:
             error.args = (f"{self.model.spec}: {self.model.redact(str(error))}",)
             raise error from None
@@ -73,8 +73,8 @@ class Gateway:
     async def close(self) -> None:
         await self.backend.close()
 
-    async def _persist(self, prepare: Callable[[], Request]) -> tuple[Request, int, Reply]:
-        """The one retry loop. Return the request that was answered, its cap and the reply."""
+    async def _persist(self, prepare: Callable[[], Request]) -> Call:
+        """The one retry loop. What is sent may change between attempts."""
         retries = Retries(self.model)
         answers = self._answers
         while True:
@@ -89,7 +89,7 @@ class Gateway:
                     reply = await self._attempt(request, min(retries.seconds, self.model.timeout))
                     reply = self._priced(with_unknown_counts(reply, request, cap))
                     bill.charge(reply.cost)
-                    return request, cap, reply
+                    return Call(request, cap, reply)
             except AdjustedError:
                 continue
             except TransientError as error:

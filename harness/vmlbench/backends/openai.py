@@ -58,6 +58,10 @@ class OpenAIBackend(RemoteBackend):
             self.refused.add("temperature")
         if model.name.startswith("gpt-6-luna"):
             self.refused.add("stop")
+        if self.reasons:
+            self.refused.add(
+                "prefill"
+            )  # A started reply would skip the thinking that is asked for.
         if self.service == "deepseek":
             self.refused.add("seed")
 
@@ -122,7 +126,12 @@ class OpenAIBackend(RemoteBackend):
             completion = await self.chat(body)
         await self._checks.check(request, completion)
         reply = completion.read(cap)
-        if "prefill" in settings and self.owner == "llamacpp":  # Recent versions repeat it.
+        if "prefill" not in settings:
+            return reply
+        if reply.finish == "stop" and not reply.text:
+            # A reasoning parser that meets no end of a thought files all the text as thinking.
+            return structs.replace(reply, text=reply.reasoning, reasoning="")
+        if self.owner == "llamacpp":  # Recent versions repeat it.
             return structs.replace(reply, text=reply.text.removeprefix(request.prefill))
         return reply
 

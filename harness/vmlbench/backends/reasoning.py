@@ -6,19 +6,28 @@ The gateway does this for every backend. A backend only has to generate up to `m
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from msgspec import structs
 
 from vmlbench import tokens
 from vmlbench.backends.base import Backend
+from vmlbench.backends.failures import ContextError, RejectedError
 from vmlbench.chat import Reply, Request
 from vmlbench.parsing.thinking import shows_thinking, split_thinking
 
-# Attempts a call until it is answered. Each attempt sends what the function then makes of it.
-Send = Callable[[Callable[[], Request]], Awaitable[tuple[Request, int, Reply]]]
-
 TRIALS = 2  # Calls that may use up the room with no sign of thinking, before none gets it.
 SMALLEST_TRIED_CAP = 16  # Whoever sets a lower cap expects the reply to be cut off.
+
+
+class Call(NamedTuple):
+    sent: Request
+    cap: int
+    reply: Reply
+
+
+# Makes attempts until one is answered. Each sends the request that the function then returns.
+Send = Callable[[Callable[[], Request]], Awaitable[Call]]
 
 
 class Reasoning:
@@ -29,8 +38,8 @@ class Reasoning:
     whole reply settles that, a cut-off call is tried again with room, one call at a time.
     """
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(self, backend: Backend, send: Send) -> None:
+        self._backend, self._send = backend, send
         self._may_open_thought = backend.profile().may_open_thought
         self._seen = False
         self._seen_in_text = False
@@ -39,29 +48,35 @@ class Reasoning:
         self._trials_left = TRIALS
         self._trying = asyncio.Lock()
 
-    async def complete(self, request: Request, send: Send) -> Reply:
+    async def complete(self, request: Request) -> Reply:
         """Return the reply, with the usage and cost of all the calls that it took."""
-
-        async def call(*, trial: bool = False) -> tuple[Request, int, Reply]:
-            sent, cap, reply = await send(lambda: self._prepared(request, trial))
-            self._learn(sent, reply)
-            return sent, cap, reply
-
-        sent, cap, reply = await call()
+        call = await self._call(request)
         if request.score:
-            return reply
-        if self._may_be_cut_thought(sent, cap, reply):
+            return call.reply
+        if self._may_be_cut_thought(call):
             async with self._trying:
-                if self._may_be_cut_thought(sent, cap, reply):
-                    tried, _, longer = await call(trial=True)
-                    if self._reasons or _fits(request, longer):
-                        return self._held_to(request, tried, _with_bill_of(reply, longer))
-                    self._trials_left -= 1
-                    reply = _with_bill_of(longer, reply)
-        if self._was_hindered(request, sent, cap, reply):
-            sent, _, again = await call()
-            reply = _with_bill_of(reply, again)
-        return self._held_to(request, sent, reply)
+                if self._may_be_cut_thought(call):
+                    call = await self._try_room(request, call)
+        if self._was_hindered(call):
+            call = _with_bill_of(call, await self._call(request))
+        return self._held_to(request, call)
+
+    async def _call(self, request: Request, *, trial: bool = False) -> Call:
+        call = await self._send(lambda: self._prepared(request, trial))
+        self._learn(call.sent, call.reply)
+        return call
+
+    async def _try_room(self, request: Request, cut_off: Call) -> Call:
+        """Call again with room. If the model is only long-winded, its first reply stands."""
+        try:
+            trial = await self._call(request, trial=True)
+        except (RejectedError, ContextError):
+            self._trials_left = 0
+            return cut_off
+        if self._reasons or _fits(request, trial.reply):
+            return _with_bill_of(cut_off, trial)
+        self._trials_left -= 1
+        return _with_bill_of(trial, cut_off)
 
     @property
     def _reasons(self) -> bool:
@@ -88,7 +103,8 @@ class Reasoning:
             # A reply that fits its cap only when it has room may have had its thought removed.
             self._plain.add(bool(sent.prefill))
 
-    def _may_be_cut_thought(self, sent: Request, cap: int, reply: Reply) -> bool:
+    def _may_be_cut_thought(self, call: Call) -> bool:
+        sent, cap, reply = call
         return (
             reply.finish == "length"
             and self._is_in_doubt(sent)
@@ -96,15 +112,17 @@ class Reasoning:
             and SMALLEST_TRIED_CAP <= cap < self._backend.most_output(self._prepared(sent, True))
         )
 
-    def _was_hindered(self, request: Request, sent: Request, cap: int, reply: Reply) -> bool:
+    def _was_hindered(self, call: Call) -> bool:
         """Tell whether a call was cut short, by a cap or a stop that it would not get now."""
+        sent, cap, reply = call
         if reply.finish == "length":
-            return self._backend.most_output(self._prepared(request)) > cap
+            return self._backend.most_output(self._prepared(sent)) > cap
         answered = reply.finish != "stop" or split_thinking(reply.text).answer
         return bool(sent.stop and self._reasons and not answered)
 
-    def _held_to(self, request: Request, sent: Request, reply: Reply) -> Reply:
+    def _held_to(self, request: Request, call: Call) -> Reply:
         """End the answer where a model that doesn't reason would have been stopped or cut off."""
+        sent, _, reply = call
         has_room = (sent.room_to_reason or self._reasons) and not self._backend.model.max_tokens
         if not (has_room or request.stop):
             return reply
@@ -154,6 +172,7 @@ def _hides_tokens(sent: Request, reply: Reply) -> bool:
     return reply.finish == "length" and reply.text in ("", sent.prefill) and not reply.tool_calls
 
 
-def _with_bill_of(discarded: Reply, reply: Reply) -> Reply:
-    cost = None if reply.cost is None or discarded.cost is None else reply.cost + discarded.cost
-    return structs.replace(reply, usage=reply.usage + discarded.usage, cost=cost)
+def _with_bill_of(discarded: Call, kept: Call) -> Call:
+    lost, reply = discarded.reply, kept.reply
+    cost = None if reply.cost is None or lost.cost is None else reply.cost + lost.cost
+    return kept._replace(reply=structs.replace(reply, usage=reply.usage + lost.usage, cost=cost))

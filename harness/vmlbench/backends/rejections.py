@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
 
 from vmlbench.backends.failures import summary
 from vmlbench.chat import Capability
@@ -32,6 +35,7 @@ _LACKS: dict[Capability, str] = {
     r"|(image|vision).{0,60}support|not a multi-?modal|too much media",
     "tools": r"(support|enable|requires?).{0,40}\btool|tools?\b.{0,60}(support|requires)",
 }
+_FLAGS = re.IGNORECASE | re.ASCII  # Chinese puts no space around a setting's name.
 _CAP = re.compile(r"max_?(completion|output|new)?_?tokens", re.IGNORECASE)
 _TOO_HIGH = re.compile(r"greater than|less than|at most|too large|exceed|maximum|range|<=")
 _LOWEST_LIMIT = 256  # A smaller number in such an error is something else, such as a range's start.
@@ -39,18 +43,18 @@ _LOWEST_LIMIT = 256  # A smaller number in such an error is something else, such
 
 def refused_setting(words: str, sent: Iterable[str]) -> str | None:
     """Return the first of the settings sent that the service says it doesn't take."""
-    words = _ECHOED.sub(" ", words)
+    words = _objection(words)
     named = {
         found.start(): name
         for name in sent
-        if name in _OPTIONAL and (found := re.search(_OPTIONAL[name], words, re.IGNORECASE))
+        if name in _OPTIONAL and (found := re.search(_OPTIONAL[name], words, _FLAGS))
     }
     return named[min(named)] if named and _NOT_TAKEN.search(words) else None
 
 
 def lacks(words: str, capability: Capability) -> bool:
     pattern = _LACKS.get(capability)
-    return bool(pattern and re.search(pattern, _ECHOED.sub(" ", words), re.IGNORECASE))
+    return bool(pattern and re.search(pattern, _objection(words), _FLAGS))
 
 
 def output_limit(words: str, cap: int) -> int | None:
@@ -61,3 +65,10 @@ def output_limit(words: str, cap: int) -> int | None:
     numbers = re.findall(r"(?<![\w.-])(\d+)\b( \(exclusive\))?", message)
     limits = (int(digits) - bool(exclusive) for digits, exclusive in numbers)
     return max((limit for limit in limits if _LOWEST_LIMIT <= limit < cap - 1), default=None)
+
+
+def _objection(body: str) -> str:
+    """Return an error's body with its letters unescaped, and no copy of the request's fields."""
+    with suppress(msgspec.DecodeError):
+        body = msgspec.json.encode(msgspec.json.decode(body)).decode().replace("\\n", " ")
+    return _ECHOED.sub(" ", body)

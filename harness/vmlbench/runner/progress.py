@@ -68,10 +68,12 @@ class Progress:
     def line(self) -> str:
         elapsed, left = time.monotonic() - self._started, self.calls_left
         tokens = f"{self.usage.input:,} tokens in, {self.usage.output:,} out"
+        if not self.usage.is_known:
+            tokens = "tokens and cost unknown" if self.cost is None else "tokens unknown"
         parts = [
             f"{self._done}/{self._runs} runs",
             f"{self.calls:,}/{self.calls + left:,} calls",
-            tokens if self.usage.is_known else "tokens unknown",
+            tokens,
             *([dollars(self.cost)] if self.cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]
