@@ -164,8 +164,9 @@ def test_compare_export_and_the_site_use_the_tasks_metric(play, results, tmp_pat
         ("−497", "better"),
         ("–", "can't tell"),
     ]
-    exported = {row["value"] for row in vmlbench.export(results) if row["metric"] == "test_mae"}
-    assert exported >= {3, 500}
+    rows = [row for row in vmlbench.export(results) if row["metric"] == "test_mae"]
+    exported = {(row["status"], row["value"]) for row in rows}
+    assert exported == {("complete", 3), ("complete", 500), ("failed", fmean(TEST) - fmean(TRAIN))}
     vmlbench.report(results, tmp_path / "out")
     scores = re.findall(r'"MAE: (.*?)"', (tmp_path / "out/site/list.js").read_text("utf-8"))
     assert set(scores) == {"3.000", "500.000", "failed"}
