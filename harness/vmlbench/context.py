@@ -1,7 +1,7 @@
 """What a method works with: its data, its prompts, and the journal that its calls pass through."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -9,6 +9,7 @@ from msgspec import structs
 
 from vmlbench import prompts
 from vmlbench.chat import Image, Reply, Request
+from vmlbench.errors import DivergenceError
 from vmlbench.events import Callback, DescriptionChanged, StepEnded
 from vmlbench.parsing import UnreadableError
 from vmlbench.store.journal import Entry, Journal
@@ -20,6 +21,7 @@ Reader = Callable[[Reply], Any]  # Returns a JSON value or raises `UnreadableErr
 
 # The tests that `--curves` adds: before training, after every step, and on a grid of inputs.
 CURVES = frozenset({"start", "steps", "grid"})
+UNREAD = "unread"  # The failure of a reply on which its reader crashed.
 
 
 @dataclass
@@ -32,6 +34,10 @@ class Context(Generic[DataT]):
     call: Callable[[str, Request], Awaitable[Reply]]  # From a role and a request.
     run_id: str = ""
     send: Callback = lambda event: None
+    # Stored replies are read again, and a call whose request has changed is made again.
+    rescoring: bool = False
+    # Failed replies that were explained in other words, perhaps, than later requests quoted.
+    reworded_places: list[str] = field(default_factory=list)
 
     def render(self, name: str, /, **values: Any) -> tuple[str | Image, ...]:
         return prompts.render(self.templates, name, **values)
@@ -47,16 +53,22 @@ class Context(Generic[DataT]):
         self.send(DescriptionChanged(self.run_id, step, description))
 
     async def ask(self, role: str, place: str, request: Request, read: Reader) -> Entry:
-        """Call the model of `role`, unless the journal has this request's reply at `place`."""
+        """Call the model of `role`, unless the journal has this request's reply at `place`.
+
+        A stored reply keeps the value that was read from it, whatever today's parser would read.
+        """
         request = structs.replace(request, seed=self.seed_at(place))
         request_digest = request.digest
-        if stored := self.journal.find(place, request_digest):
-            fresh = _read(stored, read)
-            return stored if fresh == stored else self.reread(stored, fresh)
+        if stored := self._find(place, request_digest):
+            wants_reading = self.rescoring or stored.failure == UNREAD
+            if wants_reading and (fresh := read_entry(stored, read)) != stored:
+                self.journal.append(fresh)
+                return fresh
+            return stored
         reply = await self.call(role, request)
-        entry = Entry(place, request_digest, role=role, reply=reply, failure="unreadable")
+        entry = Entry(place, request_digest, role=role, reply=reply, failure=UNREAD)
         try:
-            entry = _read(entry, read)
+            entry = read_entry(entry, read)
         finally:  # The reply is paid for, so it is kept even if the reader crashes.
             self.journal.append(entry)
         return entry
@@ -66,17 +78,26 @@ class Context(Generic[DataT]):
     ) -> Any:
         """Compute a JSON value, unless the journal has it for these `inputs` at `place`."""
         inputs_digest = digest(inputs)
-        if stored := self.journal.find(place, inputs_digest):
+        if stored := self._find(place, inputs_digest):
             return stored.value
-        # Through JSON and back, so that a fresh run sees exactly what a resumed one does.
-        value = msgspec.json.decode(msgspec.json.encode(await compute()))
+        value = _as_stored(await compute())
         self.journal.append(Entry(place, inputs_digest, value))
         return value
 
-    def reread(self, stored: Entry, fresh: Entry) -> Entry:
-        """Go on with today's reading of a stored reply."""
-        self.journal.append(fresh)
-        return fresh
+    def explain(self, failed: Entry, read: Reader) -> str:
+        """Return why a reply gave no value, in words that a later request can quote."""
+        if failed.explanation:
+            return failed.explanation
+        self.reworded_places.append(failed.place)  # Results format 1 kept no explanation.
+        return read_entry(failed, read).explanation or "it could not be read"
+
+    def _find(self, place: str, request: str) -> Entry | None:
+        entry = self.journal.get(place)
+        if entry is None or entry.request == request or (entry.reply and self.reworded_places):
+            return entry
+        if self.rescoring:
+            return None
+        raise DivergenceError(f"{place}: the entry answers another request than the method makes.")
 
 
 async def gather(jobs: Iterable[Awaitable[T]]) -> list[T]:
@@ -91,10 +112,17 @@ async def gather(jobs: Iterable[Awaitable[T]]) -> list[T]:
     return results
 
 
-def _read(entry: Entry, read: Reader) -> Entry:
+def read_entry(entry: Entry, read: Reader) -> Entry:
+    """Return the entry with what `read` makes of its reply."""
     assert entry.reply is not None
     try:
-        value = msgspec.to_builtins(read(entry.reply))
+        value = _as_stored(read(entry.reply))
     except UnreadableError as error:
-        return structs.replace(entry, value=None, failure=error.kind)
-    return structs.replace(entry, value=value, failure="")
+        explanation = str(error) or error.kind
+        return structs.replace(entry, value=None, failure=error.kind, explanation=explanation)
+    return structs.replace(entry, value=value, failure="", explanation="")
+
+
+def _as_stored(value: object) -> Any:
+    """Go through JSON and back, so that a fresh run sees exactly what a resumed one does."""
+    return msgspec.json.decode(msgspec.json.encode(value))

@@ -22,6 +22,10 @@ class StoreError(VmlbenchError):
     """A results folder can't be read or written."""
 
 
+class DivergenceError(VmlbenchError):
+    """A method doesn't take the course that its run's journal records."""
+
+
 class ServiceError(VmlbenchError):
     """A call failed through no fault of the model. Its run stays incomplete."""
 

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter
 
 from vmlbench.chat import Capability
 from vmlbench.context import Context
-from vmlbench.errors import UsageError
+from vmlbench.support.validation import validated
 from vmlbench.tokens import IMAGE_TOKENS
 
 
@@ -38,16 +39,23 @@ class Outcome:
     details: Any = field(default_factory=dict)  # JSON, for `show` and for figures.
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What runs did before a setting was added, as in `k: Annotated[int, Earlier(1)] = 3`.
+
+    Those runs then count as runs with that value, so they are not paid for again.
+    """
+
+    value: Any
+
+
 class Method(
     BaseModel, ABC, frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
 ):
-    """The fields of a subclass are its settings.
-
-    A run's identity leaves out the settings that are at their defaults, so a new setting keeps
-    old runs in use, and a default must never change.
-    """
+    """The fields of a subclass are its settings. A run's identity holds all their values."""
 
     name: ClassVar[str]
+    version: ClassVar[int] = 1  # Raise it when the same settings would give another result.
 
     @abstractmethod
     async def run(self, context: Context[Any]) -> Outcome:
@@ -77,13 +85,25 @@ class Method(
     @classmethod
     def with_settings(cls, settings: Mapping[str, Any]) -> Self:
         """Make the method from those of `settings` that it has."""
-        try:
-            return cls(**{key: settings[key] for key in cls.model_fields if key in settings})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            subject = f"{fault['loc'][0]}={fault['input']!r}" if fault["loc"] else cls.name
-            cause = fault["msg"].removeprefix("Value error, ")
-            raise UsageError(f"Bad setting for {subject}: {cause}.") from None
+        given = {key: settings[key] for key in cls.model_fields if key in settings}
+        return validated(cls, given, "setting")
+
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any]) -> Self:
+        """Make the method of a stored run, from the settings in its manifest."""
+        return cls.with_settings({**cls.earlier_settings(), **stored})
+
+    @classmethod
+    @cache
+    def earlier_settings(cls) -> Mapping[str, Any]:
+        """Return the value of each `Earlier`, as a manifest would hold it."""
+        settings = {}
+        for name, setting in cls.model_fields.items():
+            for mark in setting.metadata:
+                if isinstance(mark, Earlier):
+                    kind: TypeAdapter[Any] = TypeAdapter(setting.annotation or Any)
+                    settings[name] = kind.dump_python(kind.validate_python(mark.value), mode="json")
+        return settings
 
     def differences(self, other: Self) -> dict[str, Any]:
         """Return the settings in which this method departs from `other`."""

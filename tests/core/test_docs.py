@@ -23,6 +23,10 @@ def text(page):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text(p))], ids=lambda p: p.name)
 def test_examples_run(page, cli, spec, tmp_path, monkeypatch):
+    run_examples(page, cli, spec, tmp_path, monkeypatch)
+
+
+def run_examples(page, cli, spec, tmp_path, monkeypatch):
     find = specs._find
     monkeypatch.setattr(
         specs, "_find", lambda name, *rest: find(spec if name == DEFAULT_MODEL else name, *rest)

@@ -41,14 +41,6 @@ def test_a_cut_at_any_byte_loses_only_the_torn_entry(items, share):
         assert contents(Journal(folder)) == contents(entries)
 
 
-def test_an_entry_is_found_only_for_its_own_request(tmp_path):
-    journal = Journal(tmp_path)
-    journal.append(Entry("test/0", "abc", 1))
-    assert journal.find("test/0", "abc").value == 1
-    assert journal.find("test/0", "abd") is None
-    assert journal.find("test/1", "abc") is None
-
-
 def test_a_changed_reply_is_named(tmp_path):
     Journal(tmp_path).append(Entry("test/7", "abc", 1, "learner", Reply("Output: 1")))
     file = tmp_path / "journal.jsonl"

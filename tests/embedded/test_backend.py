@@ -76,9 +76,9 @@ def test_cancelling_and_closing_end_calls(open_backend, folder):
     ("options", "message"),
     [
         ({"dtpye": "float32"}, "Did you mean 'dtype'"),
-        ({"dtype": "int4"}, "dtype = 'int4'.*bfloat16"),
-        ({"device": "gpu"}, "device = 'gpu'.*cuda"),
-        ({"cache_gb": 0}, "cache_gb = 0"),
+        ({"dtype": "int4"}, "dtype='int4'.*bfloat16"),
+        ({"device": "gpu"}, "device='gpu'.*cuda"),
+        ({"cache_gb": 0}, "cache_gb=0"),
     ],
 )
 def test_bad_options_are_named(open_backend, folder, options, message):

@@ -169,3 +169,11 @@ def test_bad_input_is_refused_before_any_call(regressor, classifier, server):
     with pytest.raises(UsageError, match="Did you mean 'history'"):
         regressor.set_params(settings={"histroy": 0}).fit(X, Y)
     assert not server.requests
+
+
+def test_run_options_cap_a_fit_and_a_misspelt_one_is_named(regressor, server):
+    with pytest.raises(UsageError, match="Did you mean 'max_calls'"):
+        regressor.set_params(run_options={"max_call": 5}).fit(X, Y)
+    with pytest.raises(ServiceError, match="--max-calls 5"):
+        regressor.set_params(run_options={"max_calls": 5}).fit(X, Y)
+    assert len(server.requests) == 5

@@ -9,7 +9,7 @@ from optuna.trial import TrialState
 
 from tests.server import text_of
 from vmlbench import LLMSampler
-from vmlbench.errors import UsageError
+from vmlbench.errors import ServiceError, UsageError
 
 SPACE = {
     "rate": FloatDistribution(0.001, 1, log=True),
@@ -110,3 +110,30 @@ def test_mistakes_are_found_before_any_call(sampler, server):
     with pytest.raises(UsageError, match="one objective"):
         optuna.create_study(sampler=sampler(), directions=["minimize"] * 2).ask(SPACE)
     assert not server.requests
+
+
+def test_a_cap_holds_over_a_studys_trials_and_starts(sampler, server, tmp_path):
+    for _ in range(2):
+        study = optuna.create_study(
+            study_name="net",
+            storage=f"sqlite:///{tmp_path / 'study.db'}",
+            load_if_exists=True,
+            sampler=sampler(search_space=SPACE, max_calls=3),
+        )
+        with pytest.raises(ServiceError, match="--max-calls 3"):
+            study.optimize(objective, n_trials=5)
+    assert len(server.requests) == 3
+
+
+def test_a_named_study_that_is_made_again_pays_only_where_it_differs(sampler, server, tmp_path):
+    def values(function):
+        llm = sampler(search_space=SPACE, results=tmp_path)
+        study = optuna.create_study(study_name="net", sampler=llm)
+        study.optimize(function, n_trials=3)
+        assert all(len(trial.user_attrs["llm_replies"]) == 1 for trial in study.trials)
+        return [trial.value for trial in study.trials]
+
+    assert values(objective) == values(objective)
+    assert len(server.requests) == 3
+    values(lambda trial: objective(trial) + 1)
+    assert len(server.requests) == 3 + 2

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import contextmanager
 from importlib.metadata import EntryPoint
 
 import pytest
@@ -11,19 +12,32 @@ from vmlbench.errors import UsageError
 from vmlbench.task import MSE, Task
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """The example, built and installed by pip into a folder of its own."""
-    folder = tmp_path_factory.mktemp("site")
+def install(project, folder):
+    """Build a plugin and install it, by pip, into a folder of its own."""
     options = ["--quiet", "--no-index", "--no-build-isolation", "--target", folder]
-    example = ROOT / "examples" / "plugin"
-    subprocess.run([sys.executable, "-m", "pip", "install", *options, example], check=True)
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, project], check=True)
     return folder
 
 
+@contextmanager
+def imported_from(site):
+    """Two releases of the example have one name, so neither may stay imported."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        yield
+    for name in [name for name in sys.modules if name.startswith("vmlbench_example")]:
+        del sys.modules[name]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return install(ROOT / "examples" / "plugin", tmp_path_factory.mktemp("site"))
+
+
 @pytest.fixture
-def example(site, monkeypatch):
-    monkeypatch.syspath_prepend(site)
+def example(site):
+    with imported_from(site):
+        yield
 
 
 @pytest.mark.usefixtures("example")

@@ -210,6 +210,8 @@ def test_the_optimizer_is_asked_in_its_own_chat_of_that_step(cli, spec, server):
     assert "Answer 2." in cli("ask", "linear", "Why a line?", "Sure?", "--step", 2).out
     assert len(server.requests) == 2
     assert text_of(server.requests[1]["messages"][-2]).startswith("Answer 1.")
+    capped = cli("ask", "linear", "Why not?", "--step", 2, "--max-calls", 2)
+    assert ("--max-calls 2" in capped.err, len(server.requests)) == (True, 2)
     assert "steps 1 to 3" in cli("ask", "linear", "Why?", "--step", 4).err
     assert [run.manifest.method for run in load_runs(Path("results"))] == ["vml"]
 

@@ -31,7 +31,7 @@ def runs_of(arm, values, model="m", settings=None, created="2027", status="compl
                 variant=arm.variant(settings),
                 settings=arm.resolve(settings).model_dump(mode="json"),
                 data={},
-                templates={},
+                templates={"learner": f"As worded in {created}."},
                 created=created,
                 vmlbench="",
             ),

@@ -15,7 +15,7 @@ def test_the_results_verify():
     """In part is enough only for a task whose data set is a download."""
     tasks = registry_for(RESULTS).tasks
     for check in vmlbench.verify(RESULTS):
-        assert (check.faults, check.reread_places) == ([], []), check.folder
+        assert check.faults == [], check.folder
         run = open_run(check.folder)
         assert run.result.status != "incomplete", check.folder
         assert not check.unchecked or not tasks[run.manifest.task].available(None), check

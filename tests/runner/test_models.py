@@ -98,13 +98,11 @@ def test_another_model_or_setting_gets_no_stored_reply(run, server, models_file)
     assert (renamed.calls, scores(renamed)) == (0, scores(first))
 
 
-def test_a_clones_finished_runs_need_no_key(run, results, models_file, monkeypatch):
+def test_a_clones_finished_runs_need_no_key(run, models_file, monkeypatch):
     options = {"seeds": 1, "models_file": models_file('key_env = "MINE"'), **SHORT}
     monkeypatch.setenv("MINE", "sk-mine")
     first = run("llms", **options)
     monkeypatch.delenv("MINE")
-    for stamp in (results / ".local").iterdir():
-        stamp.unlink()
     again = run("llms", **options)
     assert (again.complete, again.calls, scores(again)) == (True, 0, scores(first))
 

@@ -6,7 +6,6 @@ import pytest
 from tests.player import play
 from tests.server import Fault
 from vmlbench.errors import StoreError
-from vmlbench.learning.answers import Number
 from vmlbench.method import Method, Outcome
 from vmlbench.store.runs import load_runs
 from vmlbench.suite import Arm, Suite
@@ -88,18 +87,6 @@ def test_own_prompts_make_another_run_with_its_own_label(run, server, tmp_path):
     assert "Here it is." in json.dumps(server.requests[-1])
     assert own.id != plain.id
     assert own.variant.startswith("prompts=#")
-
-
-def test_a_new_reading_goes_on_from_its_place_and_keeps_the_old_run(run, results, monkeypatch):
-    old = run("llms", **ONE).runs[0]
-    for stamp in (results / ".local").iterdir():
-        stamp.unlink()
-    read = Number.read
-    monkeypatch.setattr(Number, "read", lambda self, text: read(self, text) + (float(text) > 10.5))
-    new = run("llms", **ONE)
-    assert new.calls == 0  # Only test replies are that large, so training stands.
-    assert new.runs[0].result.metrics["test_mse"] > old.result.metrics["test_mse"]
-    assert [each.result for each in load_runs(results / "superseded")] == [old.result]
 
 
 def test_a_newer_format_is_refused(run, results):

@@ -9,6 +9,7 @@ from typing import Any
 
 from vmlbench.analysis.gaps import Gap, run_options
 from vmlbench.analysis.scores import Scores
+from vmlbench.store.identity import by_setup
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
@@ -52,11 +53,12 @@ class _Group:
     """Runs that differ in their seed alone."""
 
     runs: Sequence[StoredRun]
+    settings: Mapping[str, Any]
     entrant: Entrant
 
     def serves(self, entrant: Entrant) -> bool:
         """Tell whether these runs of the entrant's models also have its settings."""
-        own, settings = self.entrant, self.runs[0].manifest.settings
+        own, settings = self.entrant, self.settings
         return own.departures.items() <= entrant.departures.items() and all(
             settings.get(key, value) == value for key, value in entrant.departures.items()
         )
@@ -75,12 +77,10 @@ class Board:
         rivals = defaultdict(list)
         for arm in sorted(arms, key=lambda arm: len(arm.variant({}))):
             rivals[arm.task.name, arm.method.name].append(arm)
-        setups = defaultdict(list)
-        for run in sorted(runs, key=lambda run: (run.manifest.created, run.id), reverse=True):
-            if run.complete:
-                setups[run.manifest.setup].append(run)
-        labels = _model_labels(runs[0] for runs in setups.values())
-        for same_setup in setups.values():
+        earlier = {method: its[0].method.earlier_settings() for (_, method), its in rivals.items()}
+        setups = by_setup((run for run in runs if run.complete), earlier)
+        labels = _model_labels(runs[0] for runs in setups)
+        for same_setup in setups:
             manifest = same_setup[0].manifest
             if candidates := rivals[manifest.task, manifest.method]:
                 nearest = min(candidates, key=lambda arm: len(_departures(same_setup[0], arm)))
@@ -93,11 +93,14 @@ class Board:
         specs = {role: model.spec for role, model in manifest.models.items()}
         groups = self._groups[arm.key][frozenset(models.items())]
         departures = _departures(runs[0], arm)
+        if manifest.version != type(arm.method).version:
+            departures["older"] = f"version {manifest.version}"
         if any(group.entrant.departures == departures for group in groups):
-            departures["older"] = f"#{manifest.setup[:6]}"  # Other prompts, or other data.
+            # Other prompts, other data, or another kind of answer.
+            departures["older"] = f"#{digest([manifest.setup, manifest.framing])[:6]}"
         newest = {run.manifest.seed: run for run in reversed(runs)}
         by_seed = [newest[seed] for seed in sorted(newest)]
-        groups.append(_Group(by_seed, Entrant(models, specs, departures)))
+        groups.append(_Group(by_seed, _settings(runs[0], arm), Entrant(models, specs, departures)))
 
     def seeds(self, arm: Arm) -> range:
         return range(self._seeds or arm.seeds)
@@ -177,8 +180,14 @@ def _size(name: str) -> float | None:
     return None
 
 
+def _settings(run: StoredRun, arm: Arm) -> dict[str, Any]:
+    """Return a run's settings, with what it did about those that its method has gained since."""
+    unknown = dict.fromkeys(arm.settings)
+    return {**unknown, **arm.method.earlier_settings(), **run.manifest.settings}
+
+
 def _departures(run: StoredRun, arm: Arm) -> dict[str, Any]:
-    settings = run.manifest.variant | run.manifest.settings  # The former may name own prompts.
+    settings = run.manifest.variant | _settings(run, arm)  # The former may name own prompts.
     return {key: value for key, value in settings.items() if value != arm.settings.get(key)}
 
 

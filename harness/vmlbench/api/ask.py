@@ -1,12 +1,12 @@
 """Follow-up questions to the optimizer about a step of a run (section K.1 of Xiao et al.)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vmlbench.chat import Capability, Message, Reply, Request, user
-from vmlbench.context import Context, Reader
+from vmlbench.context import Context
 from vmlbench.errors import UsageError
 from vmlbench.method import Calls, Method, Outcome
 from vmlbench.methods.trace import Step, Trace
@@ -15,8 +15,8 @@ from vmlbench.own.stored import OwnFolder
 from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import render_file
 from vmlbench.registry import Registry
-from vmlbench.runner.items import all_items, run_one
-from vmlbench.runner.replay import ClosedJournal, DivergenceError
+from vmlbench.runner.items import all_items, complete_run, from_options
+from vmlbench.runner.replay import Replay
 from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.hashing import digest
@@ -45,14 +45,11 @@ def ask(
     stored = find_run(Path(results), run)
     chat = _Chat(_conversation(stored, step, Path(data_dir) if data_dir else None), questions)
     task = Task(stored.manifest.task, ACCURACY, lambda seed, data_dir: chat)
-    answers = run_one(
-        task,
-        FollowUp(),
-        OwnFolder(stored.folder.parent).unscored("questions"),
-        chat.keys,
-        model=model or stored.manifest.models["optimizer"].spec,
-        **{"quiet": True, **options},
-    ).details()
+    options |= {
+        "model": model or stored.manifest.models["optimizer"].spec,
+        "results": OwnFolder(stored.folder.parent).unscored("questions"),
+    }
+    answers = complete_run(task, FollowUp(), chat.keys, *from_options(options)).details()
     return [answers[key] for key in chat.keys]
 
 
@@ -87,6 +84,8 @@ class FollowUp(Method, frozen=True):
     async def run(self, context: Context[_Chat]) -> Outcome:
         messages = context.data.messages
         for key, turn in zip(context.data.keys, context.data.turns, strict=True):
+            if key not in context.tests:
+                break
             request = Request((*messages, turn), ANSWER_TOKENS)
             entry = await context.ask("optimizer", f"question/{key}/0", request, _read)
             messages = (*request.messages, Message("assistant", (entry.value,)))
@@ -114,13 +113,12 @@ def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tu
     number = len(steps) if step is None else step
     if not 1 <= number <= len(steps):
         raise UsageError(f"{run.id} has the steps 1 to {len(steps)}, and no step {number}.")
-    data, journal = task.load(manifest.seed, data_dir), ClosedJournal(run.folder)
-    replay = _Replay(data, manifest.seed, frozenset(), manifest.templates, journal, _no_call)
-    try:
-        wait_for(kind.with_settings(manifest.settings).run(replay))
-    except DivergenceError as error:
-        raise UsageError(f"{run.id} can't be replayed: {error} Check --data-dir.") from None
-    if not (updates := replay.updates.get(str(number))):
+    replay = Replay(run.folder, manifest, task.load(manifest.seed, data_dir), frozenset())
+    wait_for(replay.play(kind.restore(manifest.settings)))
+    if replay.failure:
+        raise UsageError(f"{run.id} can't be replayed: {replay.failure} Check --data-dir.")
+    updates = [pair for pair in replay.exchanges if pair[1].place.startswith(f"update/{number}/")]
+    if not updates:
         raise UsageError(f"The optimizer was not asked for an update at step {number}.")
     request, entry = max(updates, key=lambda update: _is_taken(update[1], steps[number - 1]))
     assert entry.reply is not None
@@ -133,24 +131,3 @@ def _is_taken(entry: Entry, step: Step) -> tuple[bool, bool, bool]:
     readable = not entry.failure
     taken = readable and step.description.endswith(entry.value)
     return taken, taken and step.reasoning in entry.reply.text, readable
-
-
-async def _no_call(role: str, request: Request) -> Reply:
-    raise AssertionError("A closed journal lets no call through.")
-
-
-@dataclass
-class _Replay(Context[Any]):
-    """It notes each step's requests for an update with their entries."""
-
-    updates: dict[str, list[tuple[Request, Entry]]] = field(default_factory=dict)
-
-    async def ask(self, role: str, place: str, request: Request, read: Reader) -> Entry:
-        entry = await super().ask(role, place, request, read)
-        phase, step, *_ = place.split("/")
-        if phase == "update":
-            self.updates.setdefault(step, []).append((request, entry))
-        return entry
-
-    def reread(self, stored: Entry, fresh: Entry) -> Entry:
-        return stored

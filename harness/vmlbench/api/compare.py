@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vmlbench.analysis.comparison import Comparison
-from vmlbench.api.selecting import listed, runs_of_models
+from vmlbench.api.selecting import runs_of_models
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.comparison import FOLDER, comparison_page
@@ -12,6 +12,7 @@ from vmlbench.reporting.folder import Folder
 from vmlbench.reporting.outline import Outline
 from vmlbench.reporting.site.html import page_html
 from vmlbench.reporting.table import Table
+from vmlbench.support.names import listed
 
 
 def compare(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from vmlbench.api.selecting import listed, runs_of_models
+from vmlbench.api.selecting import runs_of_models
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.folder import Folder, Output
@@ -12,6 +12,7 @@ from vmlbench.reporting.page import CONTENTS, contents
 from vmlbench.reporting.site.html import front_html, page_html
 from vmlbench.reporting.site.runs import run_files
 from vmlbench.reporting.table import Table
+from vmlbench.support.names import listed
 
 
 def report(

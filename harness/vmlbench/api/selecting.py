@@ -7,10 +7,6 @@ from vmlbench.errors import unknown
 from vmlbench.store.runs import StoredRun, load_runs
 
 
-def listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def runs_of_models(results: Path, models: Sequence[str]) -> list[StoredRun]:
     """Open the runs of `models`, by spec or label, and those with no model. None means all."""
     runs = load_runs(results)

@@ -43,7 +43,11 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
     max_images: PositiveInt | None = None
 
     # How it is reached and paid.
-    key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    key_env: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        description="The name of an environment variable, not the key itself.",
+    )
     price: Price | None = None
     concurrency: PositiveInt | None = None
     requests_per_minute: PositiveFloat | None = None

@@ -5,13 +5,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from vmlbench.backends.base import Backend, BackendKind
 from vmlbench.backends.model import Model
-from vmlbench.backends.prices import Price
 from vmlbench.errors import UsageError, unknown
 from vmlbench.support.small_files import read_small_file, read_toml
+from vmlbench.support.validation import validated
 
 _SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
 _FORM = "A model is written backend:NAME or backend:NAME@http://host:8000/v1."
@@ -56,21 +54,9 @@ def _parse(spec: str, settings: dict[str, Any], kinds: Mapping[str, BackendKind]
         raise UsageError(f"Can't read the model {shown!r}. {_FORM}")
     fields = {"backend": backend.lower(), "name": name.strip(), "url": url[0] if url else None}
     try:
-        return Model.model_validate({**fields, **settings})
-    except ValidationError as error:
-        raise UsageError(f"Model {shown!r}: {_explain(error)}") from None
-
-
-def _explain(error: ValidationError) -> str:
-    problems = error.errors()
-    first = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
-    place = ".".join(map(str, first["loc"]))
-    if first["type"] == "extra_forbidden":
-        return str(unknown("setting", place, (f"price.{rate}" for rate in Price.model_fields)))
-    if place == "key_env":
-        return "key_env is the name of an environment variable, not the key itself."
-    message = first["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}." if place else f"{message}."
+        return validated(Model, {**fields, **settings}, "setting")
+    except UsageError as error:
+        raise UsageError(f"Model {shown!r}: {error}") from None
 
 
 def _read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Model]:

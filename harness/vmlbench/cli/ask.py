@@ -16,6 +16,8 @@ def command(
     model: str | None = None,
     models_file: Annotated[Path | None, Parameter(name="--models")] = None,
     data_dir: Path | None = None,
+    max_cost: float | None = None,
+    max_calls: int | None = None,
 ) -> None:
     """Ask the optimizer about a step of a run.
 
@@ -35,6 +37,10 @@ def command(
         A TOML file of settings for each model.
     data_dir
         A folder with local copies of the data sets.
+    max_cost
+        The most US dollars that all questions about this step may cost, earlier ones included.
+    max_calls
+        The most calls that they may make.
     """
     answers = vmlbench.ask(
         run,
@@ -44,6 +50,8 @@ def command(
         model=model,
         models_file=models_file,
         data_dir=data_dir,
+        max_cost=max_cost,
+        max_calls=max_calls,
     )
     for question, answer in zip(questions, answers, strict=True):
         print(printable(f"> {question}\n{answer}\n" if len(questions) > 1 else answer))

@@ -31,6 +31,8 @@ class Options:
     "KEY=VALUE, for any setting of a method."
     curves: bool = False
     "Also test after every step."
+    rescore: bool = False
+    "Read the stored replies with today's parser, and go on from where it reads one otherwise."
     results: Path = Path("results")
     "The folder in which runs are kept."
     models_file: Annotated[Path | None, Parameter(name="--models")] = None

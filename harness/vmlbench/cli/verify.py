@@ -49,5 +49,5 @@ def _findings(check: "Check") -> Iterator[str]:
     if places := check.reread_places:
         yield (
             f"Today's parser reads {len(places)} of its replies otherwise, first at {places[0]}. "
-            "The replay went by the stored values."
+            "The replay went by the stored values. `run --rescore` goes by today's."
         )

@@ -8,13 +8,14 @@ from typing import Any, Literal
 from msgspec import structs
 from pydantic import BaseModel, Field
 
+from vmlbench.asking import ask_until_read, with_correction
 from vmlbench.chat import Hints, Message, Reply, Request, user
 from vmlbench.context import Context
 from vmlbench.hpo.proposal import read_proposal
 from vmlbench.hpo.searchers import Searcher, Trial
 from vmlbench.hpo.space import Config, Space, as_json, check
-from vmlbench.methods.asking import ask_until_read, with_correction
-from vmlbench.parsing import UnreadableError, whole_text
+from vmlbench.method import Calls
+from vmlbench.parsing import whole_text
 from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import PromptFolder
 from vmlbench.store.journal import Entry
@@ -38,6 +39,13 @@ class Conversation(BaseModel, frozen=True, extra="forbid"):
     )
     optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
     optimizer_tokens: int = Field(default=1024, ge=1, description="The longest reply of the LLM.")
+
+    def proposal_calls(self, count: int, space: Space, earlier_trials: float) -> Calls:
+        config = 10 * len(space)  # Guesses, in tokens.
+        reply = config + (100 if self.reasoning else 0)
+        exchange = reply + config + 40 if self.memory == "chat" else config + 15
+        prompt = 150 + 50 * len(space) + int(exchange * earlier_trials)
+        return Calls("optimizer", count, prompt, reply)
 
 
 @dataclass(frozen=True)
@@ -74,22 +82,14 @@ class LlmSearcher(Searcher):
         assert entry.reply
         said = without_thinking(entry.reply.text)
         if entry.failure:
-            return Trial(None, said, failure=self._fault(entry.reply))
+            return Trial(None, said, failure=self.context.explain(entry, self._read))
         return Trial(check(self.briefing.space, entry.value), said)
 
     def _read(self, reply: Reply) -> Config:
         return read_proposal(whole_text(reply), self.briefing.space)
 
-    def _fault(self, reply: Reply) -> str:
-        try:
-            self._read(reply)
-        except UnreadableError as error:
-            return str(error)
-        return "it could not be read"  # By the parser of the day when it was journalled.
-
     def _correct(self, request: Request, failed: Entry) -> Request:
-        assert failed.reply
-        correction = self._render("again", fault=self._fault(failed.reply))
+        correction = self._render("again", fault=self.context.explain(failed, self._read))
         return with_correction(request, failed, [correction], prefill='{"')
 
     def _shown_history(self, place: str) -> list[Trial]:

@@ -107,11 +107,7 @@ class LlmSearch(Search, Conversation, frozen=True):
         return list(TEMPLATES)
 
     def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
-        config = 10 * len(data.space)  # Guesses, in tokens.
-        reply = config + (100 if self.reasoning else 0)
-        exchange = reply + config + 40 if self.memory == "chat" else config + 15
-        prompt = 150 + 50 * len(data.space) + exchange * (self.proposals - 1) // 2
-        return [Calls("optimizer", self.proposals, prompt, reply)]
+        return [self.proposal_calls(self.proposals, data.space, (self.proposals - 1) / 2)]
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
         problem = context.data

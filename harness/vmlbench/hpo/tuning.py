@@ -54,6 +54,7 @@ async def tune(
             numbered = enumerate(proposed, len(trials))
             for trial in await gather(make(evaluate, *pair) for pair in numbered):
                 trials.append(trial)
+                context.step_ended(len(trials), trial.error)
                 searcher.tell(structs.replace(trial, test_error=None))
     return trials
 

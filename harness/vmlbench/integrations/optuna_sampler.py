@@ -1,29 +1,30 @@
 """The LLM searcher as an Optuna sampler, for users' own models."""
 
-import asyncio
 import weakref
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Lock, Thread
+from threading import Lock
 from typing import Any
 
 import msgspec
 
-from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import DEFAULT_MODEL
-from vmlbench.backends.spec import resolve_backends
-from vmlbench.chat import Reply, Request
 from vmlbench.context import Context
 from vmlbench.errors import UsageError, needs_extra, unknown
-from vmlbench.hpo.llm import PROMPTS, TEMPLATES, Briefing, Conversation, LlmSearcher
-from vmlbench.hpo.methods import LlmSearch
+from vmlbench.hpo.llm import TEMPLATES, Briefing, Conversation, LlmSearcher
+from vmlbench.hpo.problem import BEST_ERROR
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.space import Choice, Integer, Parameter, Real
-from vmlbench.prompts import PromptLibrary
-from vmlbench.registry import Registry
+from vmlbench.method import Calls, Method, Outcome
+from vmlbench.own.stored import OwnFolder
+from vmlbench.runner.items import complete_run
+from vmlbench.runner.runner import Runner
 from vmlbench.store.journal import Journal
+from vmlbench.support.downloads import cache_folder
 from vmlbench.support.hashing import digest
+from vmlbench.task import Task
 
 with needs_extra("hpo"):
     import optuna
@@ -40,6 +41,47 @@ PROPOSAL = "llm_proposal"
 REPLIES = "llm_replies"
 
 
+@dataclass(frozen=True)
+class _Study:
+    """A study as it stands before one trial. All its trials are items of one run."""
+
+    name: str
+    seed: int
+    briefing: Briefing
+    history: list[Trial]
+    number: int
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {"study": digest(self.name)}
+
+    @cached_property
+    def key(self) -> str:
+        """Name the trial with all that its request depends on, the order of parameters too."""
+        space = [repr(item) for item in self.briefing.space.items()]
+        configs = [list(trial.config or ()) for trial in self.history]
+        return f"{self.number}-{digest([self.seed, self.briefing, space, self.history, configs])}"
+
+
+class Propose(Method, Conversation, frozen=True):
+    name = "propose"
+
+    def templates(self) -> list[str]:
+        return list(TEMPLATES)
+
+    def calls(self, data: _Study, tests: frozenset[str]) -> list[Calls]:
+        return [self.proposal_calls(len(tests), data.briefing.space, len(data.history))]
+
+    async def run(self, context: Context[_Study]) -> Outcome:
+        study = context.data
+        if study.key in context.tests:
+            searcher = LlmSearcher(context, study.briefing, self)
+            for trial in study.history:
+                searcher.tell(trial)
+            await context.record(study.key, None, lambda: searcher.propose(study.key))
+        return Outcome({})
+
+
 class LLMSampler(optuna.samplers.BaseSampler):
     """Lets an LLM propose each trial, from a description and the trials so far.
 
@@ -49,6 +91,8 @@ class LLMSampler(optuna.samplers.BaseSampler):
         search_space: The distributions that the objective suggests from. Without it they are
             learnt from finished trials, so the first trial is random.
         n_trials: The budget that the LLM is told.
+        results: The folder of the journals. By default it is `samplers` in the user's cache.
+        max_cost, max_calls: Caps on all the trials of this sampler's studies.
         settings: `memory`, `reasoning`, `optimizer_temperature` and `optimizer_tokens`.
 
     Parameters that only some trials have are drawn at random. A trial for which three replies
@@ -64,23 +108,28 @@ class LLMSampler(optuna.samplers.BaseSampler):
         n_trials: int | None = None,
         seed: int = 0,
         models_file: str | Path | None = None,
+        results: str | Path | None = None,
+        max_cost: float | None = None,
+        max_calls: int | None = None,
         **settings: Any,
     ) -> None:
         for name in settings.keys() - Conversation.model_fields:
             raise unknown("setting", name, Conversation.model_fields)
-        self._settings = LlmSearch.with_settings(settings)
+        self._method = Propose.with_settings(settings)
         self._description, self._search_space = description, search_space
         self._n_trials, self._seed = n_trials, seed
-        self._templates = PromptLibrary([PROMPTS]).sources(TEMPLATES)
-        file = Path(models_file) if models_file else None
-        self._gateway = Gateway(
-            resolve_backends([model], Registry.installed().backends, file)[model]
-        )
         self._one_at_a_time = Lock()  # So that each of parallel trials is shown the others.
-        # One loop for the sampler's life keeps connections and weights, also in a notebook.
-        self._loop = asyncio.new_event_loop()
-        Thread(target=_serve, args=(self._loop, self._gateway), daemon=True).start()
-        weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop).atexit = False
+        self._runner = Runner(
+            model,
+            results=OwnFolder(Path(results or cache_folder("samplers"))).unscored("proposals"),
+            models_file=models_file,
+            max_cost=max_cost,
+            max_calls=max_calls,
+            quiet=True,
+        )
+        # Open for the sampler's life, so that connections and weights are kept.
+        weakref.finalize(self, self._runner.__enter__().__exit__).atexit = False
+        self._runner.casts()  # A bad model is found before the first trial.
 
     def infer_relative_search_space(
         self, study: optuna.Study, trial: FrozenTrial
@@ -100,30 +149,19 @@ class LLMSampler(optuna.samplers.BaseSampler):
         space = {name: _parameter(values) for name, values in search_space.items()}
         maximize = study.direction == optuna.study.StudyDirection.MAXIMIZE
         briefing = Briefing(self._description, space, "objective value", self._n_trials, maximize)
-        replies = []
 
         def note(key: str, value: object) -> None:  # A sampler has no public way to do so.
             study._storage.set_trial_user_attr(trial._trial_id, key, msgspec.to_builtins(value))
 
-        async def call(role: str, request: Request) -> Reply:
-            replies.append(await self._gateway.complete(request))
-            note(REPLIES, replies)
-            return replies[-1]
-
-        with self._one_at_a_time, TemporaryDirectory() as folder:
-            journal = Journal(Path(folder))  # What lasts is kept in the study.
-            context: Context[Any] = Context(
-                None, self._seed, frozenset(), self._templates, journal, call
-            )
-            searcher = LlmSearcher(context, briefing, self._settings)
-            for other in study.get_trials(deepcopy=False):
-                if other.number != trial.number and (earlier := _as_trial(other)):
-                    searcher.tell(earlier)
-            job = asyncio.run_coroutine_threadsafe(searcher.propose(str(trial.number)), self._loop)
-            try:
-                proposal = job.result()
-            finally:
-                job.cancel()  # After Ctrl-C.
+        with self._one_at_a_time:
+            others = (t for t in study.get_trials(deepcopy=False) if t.number != trial.number)
+            history = list(filter(None, map(_as_trial, others)))
+            data = _Study(study.study_name, self._seed, briefing, history, trial.number)
+            task = Task("study", BEST_ERROR, lambda seed, data_dir: data)
+            run = complete_run(task, self._method, [data.key], self._runner)
+            *calls, result = (e for e in Journal(run.folder) if e.place.startswith(data.key))
+            proposal = msgspec.convert(result.value, Trial)
+            note(REPLIES, [call.reply for call in calls])
             note(PROPOSAL, proposal)
         if proposal.config is None:
             raise optuna.TrialPruned(f"The LLM proposed nothing valid: {proposal.failure}.")
@@ -145,12 +183,6 @@ class LLMSampler(optuna.samplers.BaseSampler):
         seed = int(digest([self._seed, trial.number, param_name]), 16) >> 33
         sampler = optuna.samplers.RandomSampler(seed)
         return sampler.sample_independent(study, trial, param_name, param_distribution)
-
-
-def _serve(loop: asyncio.AbstractEventLoop, gateway: Gateway) -> None:
-    loop.run_forever()
-    loop.run_until_complete(gateway.close())
-    loop.close()
 
 
 def _parameter(values: BaseDistribution) -> Parameter:

@@ -8,11 +8,11 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from vmlbench.asking import ask_for_text, ask_logprob
 from vmlbench.chat import Capability, Hints, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, Rank
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.asking import ask_for_text, ask_logprob
 from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, values
 from vmlbench.methods.trace import Candidate
 from vmlbench.parsing import count_words

@@ -8,12 +8,12 @@ from typing import Literal, Self
 from msgspec import structs
 from pydantic import Field, model_validator
 
+from vmlbench.asking import ask_logprob
 from vmlbench.chat import Capability
 from vmlbench.context import Context, gather
 from vmlbench.learning.answers import Answer
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
-from vmlbench.methods.asking import ask_logprob
 from vmlbench.methods.learner import scored_test, values
 from vmlbench.methods.parts.base import Proposal
 from vmlbench.methods.parts.selections import Always, Selection

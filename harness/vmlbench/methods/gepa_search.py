@@ -7,10 +7,10 @@ from typing import Any
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch
 
+from vmlbench.asking import ask_for_text
 from vmlbench.chat import Hints, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset
-from vmlbench.methods.asking import ask_for_text
 from vmlbench.methods.gepa import GEPA
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.trace import Candidate

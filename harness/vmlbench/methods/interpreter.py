@@ -12,10 +12,10 @@ from typing import Any
 
 from msgspec import structs
 
+from vmlbench.asking import ask_until_read
 from vmlbench.chat import Message, Reply, Request, Tool, user
 from vmlbench.context import Context, Reader, gather
 from vmlbench.formulas.sandbox import run_python
-from vmlbench.methods.asking import ask_until_read
 from vmlbench.parsing import UnreadableError, whole_text
 from vmlbench.parsing.code import TOOL_NAME, called_code, fenced_code, up_to_code
 from vmlbench.store.journal import Entry

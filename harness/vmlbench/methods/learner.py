@@ -9,12 +9,12 @@ from msgspec import structs
 from pydantic import Field, ValidationInfo, field_validator
 
 from vmlbench import tokens
+from vmlbench.asking import ask_until_read, ending_at_echo, with_correction
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, unanswered
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods import interpreter
-from vmlbench.methods.asking import ask_until_read, ending_at_echo, with_correction
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text

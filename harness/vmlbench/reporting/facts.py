@@ -27,5 +27,5 @@ def facts(run: StoredRun) -> dict[str, str]:
 def story(run: StoredRun, methods: Methods) -> Iterable[str]:
     """The course of a complete run, as its method tells it."""
     if kind := methods.get(run.manifest.method):
-        return kind.with_settings(run.manifest.settings).narrate(run.details())
+        return kind.restore(run.manifest.settings).narrate(run.details())
     return [f"The method {run.manifest.method} is not installed."]

@@ -10,20 +10,13 @@ from rich.prompt import Confirm
 from vmlbench.backends.budget import Budget
 from vmlbench.errors import UsageError
 from vmlbench.reporting.terminal import open_console, print_tables
-from vmlbench.reporting.text import printable
+from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars, estimate, estimate_table, known_cost
 from vmlbench.runner.forecast import MARGIN
 from vmlbench.runner.job import Job
+from vmlbench.runner.notices import say
 
 ASK_ABOVE = 10  # US dollars.
-
-
-def checked_budget(max_cost: float | None, max_calls: int | None) -> Budget:
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise UsageError(f"--max-cost takes US dollars, from 0 up, not {max_cost}.")
-    if max_calls is not None and max_calls < 0:
-        raise UsageError(f"--max-calls takes a number from 0 up, not {max_calls}.")
-    return Budget(max_cost, max_calls)
 
 
 def get_consent(jobs: Sequence[Job], budget: Budget, console: Console) -> None:
@@ -36,6 +29,11 @@ def get_consent(jobs: Sequence[Job], budget: Budget, console: Console) -> None:
             "--models file as price = {input = 0.1, output = 0.5}, in dollars per million tokens "
             "(0 for your own server), or use --max-calls."
         )
+    if rescored := [job for job in jobs if job.rescores]:
+        its_rows = estimate(rescored)
+        calls = counted(sum(row.calls for row in its_rows), "call")
+        price = dollars(None if any(row.cost is None for row in its_rows) else known_cost(its_rows))
+        say(console, f"Re-scoring {counted(len(rescored), 'run')}: up to {calls}, cost {price}.")
     if budget.caps_anything:
         return
     models = {
@@ -44,7 +42,7 @@ def get_consent(jobs: Sequence[Job], budget: Budget, console: Console) -> None:
     for row in rows:
         if row.model in unpriced and models[row.model].key_env:
             warning = f"The price of {row.model} is unknown, and it gets {row.calls:,} calls."
-            console.print(printable(f"{warning} --max-calls caps them."), soft_wrap=True)
+            say(console, f"{warning} --max-calls caps them.")
     if (cost := known_cost(rows)) <= ASK_ABOVE:
         return
     enough = math.ceil(MARGIN * cost + sum(job.cost_so_far for job in jobs))

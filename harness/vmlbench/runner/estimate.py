@@ -71,7 +71,9 @@ def estimate_table(rows: Sequence[Estimate], jobs: Sequence[Job]) -> Table:
         total.skipped = sum(bool(job.skip_reason) for job in jobs)
         total.runs = len(jobs) - total.done - total.skipped
         known = known_cost(rows)
-        cost = "unknown" if unknown and not known else dollars(known) + " + unknown" * unknown
+        cost = dollars(known)
+        if unknown:
+            cost = f"{cost} + unknown" if known else "unknown"
         sections.append(Section([cells(total, cost)]))
     notes = [
         "Calls are exact if no reply is asked again. Tokens and dollars are an estimate, with no "
@@ -79,6 +81,11 @@ def estimate_table(rows: Sequence[Estimate], jobs: Sequence[Job]) -> Table:
     ]
     if any(job.run.method.stops_itself for job in jobs if job.calls_left):
         notes.append("For a method that decides when to stop, the calls are its budget.")
+    if any(job.rescores for job in jobs if job.calls_left):
+        notes.append(
+            "In a re-scored run, all calls after a reply that is now read otherwise are counted. "
+            "Those that turn out to be in its journal are not made again."
+        )
     if any(row.reasons for row in rows):
         notes.append(
             f"A model that reasons is taken to spend {REASONING_GUESS:,} tokens a call on it."

@@ -11,12 +11,13 @@ from vmlbench.backends.budget import BudgetError
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Request
 from vmlbench.context import Context
-from vmlbench.errors import ServiceError, StoreError
+from vmlbench.errors import DivergenceError, ServiceError, StoreError
+from vmlbench.events import Callback
 from vmlbench.method import Outcome
 from vmlbench.runner.forecast import Forecast
-from vmlbench.runner.job import Job
+from vmlbench.runner.job import Job, first_attempts
 from vmlbench.runner.progress import Progress
-from vmlbench.runner.workspace import Workspace
+from vmlbench.runner.resuming import DIVERGED
 from vmlbench.store.files import WriteError, write_json
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import Result, Status, spending_by_role
@@ -29,32 +30,26 @@ class _WatchedJournal(Journal):
     """Tells the executor of each new entry, and at once of one that can't be kept."""
 
     def __init__(self, executor: "Executor", job: Job) -> None:
-        folder = executor.workspace.folder(job.run)
-        super().__init__(folder, before_change=partial(supersede, folder))
+        super().__init__(job.folder)
         self._executor, self._job = executor, job
 
     def append(self, entry: Entry) -> None:
-        is_new = self.find(entry.place, entry.request) is None
+        stored = self.get(entry.place)
         try:
             super().append(entry)
         except WriteError as error:
             self._executor.halt(error)
             raise
-        if is_new:
-            self._job.answered[entry.role] += bool(entry.reply and entry.is_first_attempt)
+        if not stored or stored.request != entry.request:
+            self._job.answered.update(first_attempts([entry]))
             self._executor.forecast.observe(self._job, entry)
 
 
 class Executor:
     def __init__(
-        self,
-        workspace: Workspace,
-        gateways: Collection[Gateway],
-        progress: Progress,
-        forecast: Forecast,
+        self, gateways: Collection[Gateway], progress: Progress, forecast: Forecast, send: Callback
     ) -> None:
-        self.workspace, self.gateways = workspace, gateways
-        self.progress, self.forecast = progress, forecast
+        self.gateways, self.progress, self.forecast, self.send = gateways, progress, forecast, send
         self.write_error: WriteError | None = None
         self._out_of_budget = ""
 
@@ -75,52 +70,64 @@ class Executor:
             reasons.append(self._out_of_budget)
         if reason := next(filter(None, reasons), ""):
             job.fault = reason
-            self.progress.ended(job)
+            self._ended(job)
         return bool(reason)
 
     async def execute(self, job: Job) -> None:
         """Do a run whose lock is held. A fault of its own ends up in `job.fault`."""
         try:
-            job.refresh(read_result(self.workspace.folder(job.run)))
-            if not (job.is_complete and self.workspace.is_current(job.run)):
+            job.refresh(read_result(job.folder))  # Another process may have finished it.
+            if not job.is_complete:
                 await self._execute(job)
         except WriteError as error:
             self.halt(error)
         except StoreError as error:
             job.fault, job.damaged = str(error), True
         finally:
-            self.progress.ended(job)
+            self._ended(job)
+
+    def _ended(self, job: Job) -> None:
+        self.progress.ended(job)
+        self.send(job.ending)
 
     async def _execute(self, job: Job) -> None:
-        run, folder = job.run, self.workspace.folder(job.run)
+        run, folder, manifest = job.run, job.folder, job.run.manifest
         if not (folder / MANIFEST).exists():
-            write_json(folder / MANIFEST, run.manifest)
+            write_json(folder / MANIFEST, manifest)
         journal = _WatchedJournal(self, job)
-        job.count(journal)
         if job.skip_reason:
             return self._leave(job, journal, "skipped", job.skip_reason)
+        if job.rescores:
+            supersede(folder)
+        else:
+            job.answered |= first_attempts(journal)
         versions = {entry.role: entry.reply.version for entry in journal if entry.reply}
-        call = partial(self._call, job, versions)
         context = Context(
-            run.data, run.manifest.seed, run.tests, run.manifest.templates, journal, call
+            run.data,
+            manifest.seed,
+            run.tests,
+            manifest.templates,
+            journal,
+            partial(self._call, job, versions),
+            manifest.id,
+            self.send,
+            rescoring=job.rescores,
         )
         try:
             outcome = await run.method.run(context)
         except CapabilityError as error:
             remedy = "If that is so, state its capabilities or max_images in a --models file."
             return self._leave(job, journal, "skipped", f"{error} {remedy}")
-        except ServiceError as error:
-            job.fault = str(error)
+        except (ServiceError, DivergenceError) as error:
+            job.fault = str(error) if isinstance(error, ServiceError) else DIVERGED
             return self._leave(job, journal, "incomplete", job.fault)
         except asyncio.CancelledError:
             with suppress(StoreError):
                 self._leave(job, journal, "incomplete", INTERRUPTED)
             raise
         journal.compress()
-        job.result = _completed(outcome, run.tests, journal)
-        if job.result != read_result(folder):
-            write_result(folder, job.result, outcome.details)
-        return self.workspace.mark_current(run)
+        job.result, job.rescores = _completed(outcome, run.tests, journal), False
+        return write_result(folder, job.result, outcome.details)
 
     async def _call(self, job: Job, versions: dict[str, str], role: str, request: Request) -> Reply:
         gateway = job.gateways[role]
@@ -141,14 +148,13 @@ class Executor:
         return reply
 
     def _leave(self, job: Job, journal: Journal, status: Status, reason: str) -> None:
-        folder = self.workspace.folder(job.run)
-        stored = read_result(folder)
+        stored = read_result(job.folder)
         if stored.status == "complete":  # A failed extra test takes nothing away.
             job.fault = reason
             return
         job.result = Result(status, reason, {}, (), spending_by_role(journal), journal.seconds)
         if job.result != stored:
-            write_result(folder, job.result)
+            write_result(job.folder, job.result)
 
 
 def _completed(outcome: Outcome, tests: frozenset[str], journal: Journal) -> Result:

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -40,12 +39,9 @@ class _Seen:
 class Forecast:
     """Forecasts what runs need of the caps. The `Budget` holds the caps themselves."""
 
-    def __init__(self, budget: Budget, jobs: Sequence[Job]) -> None:
+    def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self._seen: defaultdict[Part, _Seen] = defaultdict(_Seen)
-        budget.calls = sum(spending.calls for job in jobs for spending in job.spent.values())
-        if budget.caps_cost:
-            budget.cost = sum(job.cost_so_far for job in jobs)
 
     @property
     def spare(self) -> Amount:

@@ -1,25 +1,42 @@
-"""Single runs that a function makes for itself, through the one runner and its journal."""
+"""Runs that have no score, and grow by items: an estimator's rows, questions, a study's trials.
 
-from collections.abc import Iterable
-from pathlib import Path
+The items are the run's tests. So each is paid for once, and a cap counts all of them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 from vmlbench.context import Context
-from vmlbench.errors import ServiceError, UsageError
+from vmlbench.errors import ServiceError, UsageError, unknown
 from vmlbench.method import Method, Outcome
+from vmlbench.runner.runner import EVERYTHING, Runner
+from vmlbench.runner.selection import Selection
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 
 
-def run_one(
-    task: Task[Any], method: Method, results: Path, items: Iterable[str] = (), **options: Any
-) -> StoredRun:
-    """Complete a run, or raise. `items` are added to it as tests are: each is paid for once."""
-    from vmlbench.api.run import run
+def from_options(options: Mapping[str, Any]) -> tuple[Runner, Selection]:
+    """Make a quiet runner and a selection from keywords of `vmlbench.run`."""
+    running = {field.name for field in fields(Runner) if field.init}
+    selecting = {field.name for field in fields(Selection)}
+    for name in options.keys() - running - selecting:
+        raise unknown("option", name, running | selecting)
+    runner = Runner(**{"quiet": True, **{key: options[key] for key in options.keys() & running}})
+    return runner, Selection(**{key: options[key] for key in options.keys() & selecting})
 
+
+def complete_run(
+    task: Task[Any],
+    method: Method,
+    items: Iterable[str],
+    runner: Runner,
+    selection: Selection = EVERYTHING,
+) -> StoredRun:
+    """Complete one run with these items, or raise."""
     suite = Suite(task.name, "", [Arm(task, method, seeds=1, tests=frozenset(items))])
-    summary = run(suite, results=results, **options)
+    summary = runner.run(suite, selection=selection)
     (stored,) = summary.runs
     if not summary.complete:
         raise ServiceError(f"{summary.reason} The replies so far are kept: call again to go on.")

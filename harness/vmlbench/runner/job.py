@@ -4,23 +4,28 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Usage
-from vmlbench.errors import StoreError
+from vmlbench.events import RunEnded
 from vmlbench.runner.plan import PlannedRun
-from vmlbench.runner.workspace import Workspace
-from vmlbench.store.journal import Entry, Journal
-from vmlbench.store.records import Result, Spending, spending_by_role
-from vmlbench.store.runs import read_result
+from vmlbench.store.journal import Entry
+from vmlbench.store.records import Result, Spending
 
 REASONING_GUESS = 1000  # Hidden tokens in a call to a model that reasons.
+
+
+def first_attempts(entries: Iterable[Entry]) -> Counter[str]:
+    """Count, by role, the planned calls among `entries`."""
+    return Counter(entry.role for entry in entries if entry.reply and entry.is_first_attempt)
 
 
 @dataclass(eq=False)
 class Job:
     run: PlannedRun
     gateways: dict[str, Gateway]  # By role.
+    folder: Path
     result: Result = field(default_factory=lambda: Result("incomplete"))
     spent: dict[str, Spending] = field(default_factory=dict)  # Before this command, by role.
     # For each role, its calls and a guess at the tokens of an average one.
@@ -28,21 +33,8 @@ class Job:
     answered: Counter[str] = field(default_factory=Counter)  # Of those calls.
     fault: str = ""  # Why this command leaves it unfinished.
     damaged: bool = False
+    rescores: bool = False  # Its stored replies are to be read again.
     may_call: asyncio.Event = field(default_factory=asyncio.Event)  # Clear while it is paused.
-
-    @classmethod
-    def open(cls, run: PlannedRun, gateways: dict[str, Gateway], workspace: Workspace) -> "Job":
-        job, folder = cls(run, gateways), workspace.folder(run)
-        try:
-            job.refresh(read_result(folder))
-            job.spent = job.result.spending
-            if not job.is_complete and folder.exists():
-                journal = Journal(folder)
-                job.count(journal)
-                job.spent = spending_by_role(journal)
-        except StoreError as error:
-            job.fault, job.damaged = str(error), True
-        return job
 
     def refresh(self, result: Result) -> None:
         """Take in the stored result. Tests that it has are kept, though none asks for them now."""
@@ -51,12 +43,17 @@ class Job:
             self.run = replace(self.run, tests=self.run.tests.union(result.tests))
         self.planned = {} if self.is_complete else self._plan()
 
-    def count(self, entries: Iterable[Entry]) -> None:
-        self.answered = Counter(e.role for e in entries if e.reply and e.is_first_attempt)
-
     @property
     def is_complete(self) -> bool:
-        return self.result.status == "complete" and self.run.tests.issubset(self.result.tests)
+        has_tests = self.run.tests.issubset(self.result.tests)
+        return self.result.status == "complete" and has_tests and not self.rescores
+
+    @property
+    def ending(self) -> RunEnded:
+        if self.is_complete or not self.fault:
+            status, reason = self.result.status, self.result.reason
+            return RunEnded(self.run.manifest.id, status, self.result.metrics, reason)
+        return RunEnded(self.run.manifest.id, "incomplete", {}, self.fault)
 
     @property
     def skip_reason(self) -> str:
@@ -67,7 +64,7 @@ class Job:
         for role, gateway in self.gateways.items():
             kinds = [calls for calls in self.run.calls if calls.role == role]
             count = sum(calls.count for calls in kinds)
-            hidden = REASONING_GUESS * gateway.profile.reasons
+            hidden = REASONING_GUESS if gateway.profile.reasons else 0
             read = sum(calls.count * calls.input_tokens for calls in kinds)
             written = sum(calls.count * (calls.output_tokens + hidden) for calls in kinds)
             planned[role] = count, Usage(round(read / (count or 1)), round(written / (count or 1)))

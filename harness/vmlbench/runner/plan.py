@@ -1,7 +1,7 @@
 """Planning: the distinct runs that a set of suites asks for. It spends and writes nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -11,48 +11,17 @@ from typing import Any
 from vmlbench.backends.base import Backend
 from vmlbench.backends.failures import SHORTER_PROMPTS
 from vmlbench.context import CURVES
-from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
-from vmlbench.store.records import FORMAT, Manifest, ModelRecord, identify
-from vmlbench.suite import MAX_SEEDS, Arm, Suite
+from vmlbench.runner.framing import framing
+from vmlbench.runner.selection import Selection
+from vmlbench.store.identity import identify
+from vmlbench.store.records import FORMAT, Manifest, ModelRecord
+from vmlbench.suite import Suite
 from vmlbench.support.hashing import digest
 from vmlbench.task import Data, Task
 
 GUESS_ERROR = 1.25  # A prompt that is guessed to be less far over the context is tried.
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which of a suite's runs are wanted, and how they depart from it."""
-
-    tasks: Sequence[str] = ()
-    methods: Sequence[str] = ()
-    seeds: int | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    curves: bool = False
-    data_dir: Path | None = None
-
-    def arms(self, suites: Iterable[Suite]) -> list[Arm]:
-        arms = [arm for suite in suites for arm in suite.arms]
-        _check_names("task", self.tasks, {arm.task.name for arm in arms})
-        _check_names("method", self.methods, {arm.method.name for arm in arms})
-        arms = [
-            arm
-            for arm in arms
-            if (not self.tasks or arm.task.name in self.tasks)
-            and (not self.methods or arm.method.name in self.methods)
-        ]
-        if not arms:
-            raise UsageError("No run has both that task and that method. Drop --task or --method.")
-        _check_names(
-            "setting", self.settings, {key for arm in arms for key in type(arm.method).model_fields}
-        )
-        if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
-            raise UsageError(f"--seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}.")
-        if self.data_dir and not self.data_dir.is_dir():
-            raise UsageError(f"{self.data_dir} is not a folder. Check --data-dir.")
-        return arms
 
 
 @dataclass(frozen=True)
@@ -96,13 +65,18 @@ def plan(
     casts: Sequence[Mapping[str, Backend]],
     selection: Selection,
     prompts: PromptLibrary,
+    data_dir: Path | None,
 ) -> list[PlannedRun]:
     """List each run once. A cast gives a model to every role, and a run takes those it needs."""
     runs: dict[str, PlannedRun] = {}
 
     @cache
     def load(task: Task[Any], seed: int) -> Any:
-        return task.load(seed, selection.data_dir)
+        return task.load(seed, data_dir)
+
+    @cache
+    def framed(task: Task[Any], prompted: bool) -> dict[str, str]:
+        return framing(task, load(task, 0), prompted=prompted)
 
     record = cache(_model_record)
     abilities = [{role: cast[role].profile().capabilities for role in cast} for cast in casts]
@@ -119,38 +93,28 @@ def plan(
                 data = load(arm.task, seed)
                 roles = sorted({calls.role for calls in method.calls(data, tests)})
                 models = {role: record(cast[role]) for role in roles}
-                manifest = _manifest(arm.task, method, seed, data, models, variant, templates)
+                manifest = Manifest(
+                    format=FORMAT,
+                    id="",
+                    setup="",
+                    task=arm.task.name,
+                    method=method.name,
+                    seed=seed,
+                    models=models,
+                    variant=variant,
+                    settings=method.model_dump(mode="json"),
+                    data=data.digests,
+                    templates=templates,
+                    created=datetime.now(UTC).isoformat(timespec="seconds"),
+                    vmlbench=_release(),
+                    version=type(method).version,
+                    framing=framed(arm.task, bool(roles)),
+                )
+                manifest = identify(manifest)
                 run = PlannedRun(manifest, method, data, {r: cast[r] for r in roles}, tests)
                 earlier = runs.get(manifest.id, run)
                 runs[manifest.id] = replace(earlier, tests=earlier.tests | tests)
     return list(runs.values())
-
-
-def _manifest(
-    task: Task[Any],
-    method: Method,
-    seed: int,
-    data: Data,
-    models: dict[str, ModelRecord],
-    variant: dict[str, Any],
-    templates: dict[str, str],
-) -> Manifest:
-    manifest = Manifest(
-        format=FORMAT,
-        id="",
-        setup="",
-        task=task.name,
-        method=method.name,
-        seed=seed,
-        models=models,
-        variant=variant,
-        settings=method.model_dump(mode="json"),
-        data=data.digests,
-        templates=templates,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        vmlbench=_release(),
-    )
-    return identify(manifest, method.model_dump(mode="json", exclude_defaults=True))
 
 
 @cache
@@ -162,9 +126,3 @@ def _model_record(backend: Backend) -> ModelRecord:
     model = backend.model
     identity = {**model.identity, "revision": backend.profile().revision}
     return ModelRecord(model.spec, model.display_name or model.spec, identity)
-
-
-def _check_names(kind: str, names: Iterable[str], valid: set[str]) -> None:
-    for name in names:
-        if name not in valid:
-            raise unknown(kind, name, sorted(valid))

@@ -13,9 +13,9 @@ from rich.table import Table
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Usage
-from vmlbench.reporting.text import printable
 from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
+from vmlbench.runner.notices import say
 
 LOG_SECONDS = 30  # Between lines, where there is no terminal.
 FEWEST_REPLIES = 10  # From which the time left is told.
@@ -45,7 +45,7 @@ class Progress:
     def _log(self) -> None:
         if time.monotonic() - self._logged > LOG_SECONDS and not self.console.is_terminal:
             self._logged = time.monotonic()
-            self.console.print(self.line(), soft_wrap=True)
+            say(self.console, self.line())
 
     def ended(self, job: Job) -> None:
         """Count a run. A stopped model is told of at once, as the others may go on for hours."""
@@ -59,7 +59,7 @@ class Progress:
                 self._told.add(spec)
                 if any(not other.stop_reason for other in others):
                     message = f"{spec} has stopped, and the others go on. {gateway.stop_reason}"
-                    self.console.print(printable(message), style="red", soft_wrap=True)
+                    say(self.console, message, "red")
 
     @property
     def calls_left(self) -> int:
@@ -94,4 +94,4 @@ class Progress:
         with live if seen else nullcontext():
             yield
         if self.calls:
-            self.console.print(self.line(), soft_wrap=True)
+            say(self.console, self.line())

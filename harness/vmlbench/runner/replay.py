@@ -1,76 +1,102 @@
 """Running a method again from its journal alone. It calls, fits and writes nothing."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
-from vmlbench.chat import Reply, Request
-from vmlbench.context import Context
+from vmlbench.chat import Request
+from vmlbench.context import Context, Reader, read_entry
+from vmlbench.errors import DivergenceError
 from vmlbench.method import Method
 from vmlbench.store.journal import Entry, Journal
-from vmlbench.store.runs import StoredRun
+from vmlbench.store.records import Manifest
+
+Difference = tuple[str, Any, Any]  # A place, its stored value and its fresh one.
 
 
-class DivergenceError(Exception):
-    """The replay needs something that the journal doesn't have."""
+class _NotStoredError(Exception):
+    """The method wants a call or a computation."""
 
 
-class ClosedJournal(Journal):
-    """A journal that finds an entry or raises, so nothing is ever computed or appended."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.places = {entry.place: entry for entry in self}
-
-    def find(self, place: str, request: str) -> Entry:
-        if place not in self.places:
-            raise DivergenceError(
-                f"{place}: the replay needs this entry, and the journal lacks it."
-            )
-        if self.places[place].request != request:
-            raise DivergenceError(f"{place}: the entry answers another request than the replay's.")
-        return self.places[place]
+class _UnwrittenJournal(Journal):
+    def _write(self, line: bytes) -> None:
+        pass
 
 
-@dataclass
-class _Replaying(Context[Any]):
-    reread_places: list[str] = field(default_factory=list)
-
-    def reread(self, stored: Entry, fresh: Entry) -> Entry:
-        self.reread_places.append(stored.place)
-        return stored
+async def _refuse(*_: object) -> NoReturn:
+    raise _NotStoredError
 
 
-@dataclass(frozen=True)
-class Replay:
-    differences: list[str]
-    reread_places: list[str]  # Where today's parser reads a reply otherwise.
+class Replay(Context[Any]):
+    """A context that takes a method as far as a run's journal goes, and notes what it meets."""
+
+    def __init__(
+        self,
+        folder: Path,
+        manifest: Manifest,
+        data: Any,
+        tests: frozenset[str],
+        *,
+        rescoring: bool = False,
+    ) -> None:
+        journal = _UnwrittenJournal(folder)
+        super().__init__(
+            data, manifest.seed, tests, manifest.templates, journal, _refuse, rescoring=rescoring
+        )
+        self.exchanges: list[tuple[Request, Entry]] = []  # The calls that the journal answered.
+        self.lacking: dict[str, str] = {}  # The role of each place that it had no answer for.
+        self.reread_places: list[str] = []  # Today's parser reads those replies otherwise.
+        self.divergence = ""  # Where the method first made another request than the stored one.
+        self.failure = ""  # Why the method didn't end.
+        self.outcome: Any = None  # As JSON.
+
+    async def play(self, method: Method) -> None:
+        try:
+            self.outcome = msgspec.json.decode(msgspec.json.encode(await method.run(self)))
+        except DivergenceError as error:
+            self.failure = str(error)
+        except _NotStoredError as error:
+            self.failure = f"{error}: the replay needs this entry, and the journal lacks it."
+        except Exception as error:  # A changed value can break a method in any way.
+            self.failure = f"The replay failed: {error!r}."
+
+    async def ask(self, role: str, place: str, request: Request, read: Reader) -> Entry:
+        stored = self.journal.get(place)
+        entry: Entry = await self._noting(role, place, super().ask(role, place, request, read))
+        assert stored
+        fresh = read_entry(stored, read)
+        if (fresh.value, fresh.failure) != (stored.value, stored.failure):
+            self.reread_places.append(place)
+        self.exchanges.append((request, entry))
+        return entry
+
+    async def record(
+        self, place: str, inputs: object, compute: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        return await self._noting("", place, super().record(place, inputs, _refuse))
+
+    async def _noting(self, role: str, place: str, lookup: Awaitable[Any]) -> Any:
+        """Note each obstacle, since a method that works in parallel raises only one of them."""
+        try:
+            return await lookup
+        except DivergenceError as error:
+            self.divergence = self.divergence or str(error)
+            raise
+        except _NotStoredError:
+            self.lacking[place] = role
+            raise _NotStoredError(place) from None
+
+    def faults(self, metrics: Any) -> list[str]:
+        """List what keeps the replay from giving a complete run's stored metrics."""
+        if self.failure:
+            return [self.failure]
+        return list(map(describe, differences("metrics", metrics, self.outcome["metrics"])))
 
 
-async def replay(run: StoredRun, method: Method, data: Any, journal: ClosedJournal) -> Replay:
-    manifest, tests = run.manifest, frozenset(run.result.tests)
-    context = _Replaying(data, manifest.seed, tests, manifest.templates, journal, _no_call)
-    try:
-        outcome = await method.run(context)
-    except DivergenceError as error:
-        return Replay([str(error)], context.reread_places)
-    except Exception as error:  # A changed value can break a method in any way.
-        return Replay([f"The replay failed: {error!r}."], context.reread_places)
-    stored = {"metrics": run.result.metrics, "details": run.details()}
-    fresh = msgspec.json.decode(msgspec.json.encode(outcome))
-    found = [line for name in stored for line in differences(name, stored[name], fresh[name])]
-    return Replay(found, context.reread_places)
-
-
-async def _no_call(role: str, request: Request) -> Reply:
-    raise DivergenceError("The method calls a model past its journal.")
-
-
-def differences(place: str, stored: Any, fresh: Any) -> Iterator[str]:
+def differences(place: str, stored: Any, fresh: Any) -> Iterator[Difference]:
     """Compare JSON values, floats with a tolerance. A later release may add keys to `fresh`."""
     if stored == fresh:
         return
@@ -81,7 +107,12 @@ def differences(place: str, stored: Any, fresh: Any) -> Iterator[str]:
         for index, pair in enumerate(zip(stored, fresh, strict=True)):
             yield from differences(f"{place}/{index}", *pair)
     elif not _close(stored, fresh):
-        yield f"{place}: stored as {_short(stored)}, but the journal gives {_short(fresh)}."
+        yield place, stored, fresh
+
+
+def describe(difference: Difference) -> str:
+    place, stored, fresh = difference
+    return f"{place}: stored as {_short(stored)}, but the journal gives {_short(fresh)}."
 
 
 def _close(stored: object, fresh: object) -> bool:

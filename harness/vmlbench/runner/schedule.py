@@ -9,10 +9,10 @@ from filelock import BaseFileLock
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.open_files import open_file_limit
-from vmlbench.context import gather
 from vmlbench.runner.execute import Executor
 from vmlbench.runner.forecast import Amount
 from vmlbench.runner.job import Job
+from vmlbench.runner.workspace import Workspace
 
 RUNS_AT_ONCE = 256  # For each model. It bounds memory.
 POLL_SECONDS = 0.1
@@ -25,13 +25,14 @@ Lane = frozenset[Gateway]
 class Scheduler:
     """Each cast of models has a lane of its own, so a slow or stopped one holds up no other."""
 
-    def __init__(self, executor: Executor, jobs: Sequence[Job]) -> None:
+    def __init__(self, executor: Executor, workspace: Workspace, jobs: Sequence[Job]) -> None:
+        self.workspace = workspace
         self.executor, self.forecast = executor, executor.forecast
         self._waiting: defaultdict[Lane, deque[Job]] = defaultdict(deque)
         # Started runs go first. Under a cap the order is the tables', so that cells fill one by
         # one. Else long runs lead, so that none is left to run alone at the end.
         capped = self.forecast.budget.caps_anything
-        for job in sorted(jobs, key=lambda j: (not j.answered, 0 if capped else -j.calls_left)):
+        for job in sorted(jobs, key=lambda j: (not j.spent, 0 if capped else -j.calls_left)):
             self._waiting[_lane(job)].append(job)
         self._elsewhere: list[Job] = []  # Another process has them.
         self._running: dict[asyncio.Task[None], Job] = {}
@@ -53,7 +54,6 @@ class Scheduler:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            await gather(gateway.close() for gateway in self.executor.gateways)
         if error := self.executor.write_error or next(iter(self._errors), None):
             raise error
 
@@ -100,7 +100,7 @@ class Scheduler:
                 self._start(job)
 
     def _start(self, job: Job) -> bool:
-        if (lock := self.executor.workspace.try_lock(job.run)) is None:
+        if (lock := self.workspace.try_lock(job.folder)) is None:
             self._elsewhere.append(job)
             return False
         job.may_call.set()

@@ -12,9 +12,12 @@ from vmlbench.errors import StoreError, UsageError
 from vmlbench.hpo.problem import BEST_ERROR
 from vmlbench.method import Method
 from vmlbench.registry import Registry
-from vmlbench.runner.replay import ClosedJournal, differences, replay
+from vmlbench.runner.framing import framing
+from vmlbench.runner.replay import Replay, describe, differences
 from vmlbench.store.files import read_json
-from vmlbench.store.records import Checksums, identify, spending_by_role
+from vmlbench.store.identity import identify
+from vmlbench.store.journal import Journal
+from vmlbench.store.records import Checksums, spending_by_role
 from vmlbench.store.runs import (
     CHECKSUMS,
     DETAILS,
@@ -70,28 +73,51 @@ class Checker:
         return check
 
     async def _fill(self, check: Check) -> None:
-        run, journal = open_run(check.folder), ClosedJournal(check.folder)
+        run, journal = open_run(check.folder), Journal(check.folder)
         if not run.complete:
             check.complete = False
             if (run.folder / CHECKSUMS).exists():
                 check.faults.append(f"{RESULT}: the run was complete, and its result is gone.")
             return
         check.faults += _against_checksums(run, journal)
+        # An id of format 1 rests on the defaults of its day, which no manifest holds.
+        if run.manifest.format > 1 and identify(run.manifest) != run.manifest:
+            check.faults.append(f"{MANIFEST}: what it holds doesn't give the run's id.")
         method = self._method(run)
-        check.faults += _against_identity(run, method)
         data, doubt = self._data(run)
-        check.unchecked = doubt and f"Replayed without checking the data, since {doubt}."
-        found = await replay(run, method, data, journal)
-        check.faults += found.differences
-        check.reread_places = found.reread_places
+        if doubt:
+            check.unchecked = f"Replayed without checking the data, since {doubt}."
+        replay = Replay(run.folder, run.manifest, data, frozenset(run.result.tests))
+        await replay.play(method)
+        faults, requoted = _against_replay(run, replay)
+        if faults and (change := self._change_since(run, method, data)):
+            raise _NoReplayError(change)
+        check.faults += faults
+        check.reread_places = replay.reread_places + requoted
 
     def _method(self, run: StoredRun) -> Method:
-        if not (kind := self.registry.methods.get(run.manifest.method)):
-            raise _NoReplayError(f"the method {run.manifest.method} is not installed")
+        name = run.manifest.method
+        if not (kind := self.registry.methods.get(name)):
+            raise _NoReplayError(f"the method {name} is not installed")
         try:
-            return kind.with_settings(run.manifest.settings)
+            return kind.restore(run.manifest.settings)
         except UsageError as error:
-            raise StoreError(f"manifest.json: {error}") from None
+            cause = str(error).rstrip(".")
+            raise _NoReplayError(f"the method {name} can't be rebuilt here: {cause}") from None
+
+    def _change_since(self, run: StoredRun, method: Method, data: Any) -> str:
+        """Tell how the method or the task is known to differ from the one that made the run."""
+        manifest, kind = run.manifest, type(method)
+        if manifest.version != kind.version:
+            return f"it was made by version {manifest.version} of {kind.name}, not {kind.version}"
+        stored = manifest.settings.keys() | kind.earlier_settings().keys()
+        today = method.model_dump().keys() | kind.earlier_settings().keys()
+        if changed := stored ^ today:
+            return f"{kind.name} has gained or lost the setting {min(changed)}"
+        task = self.registry.tasks[manifest.task]
+        if manifest.framing not in ({}, framing(task, data, prompted=bool(manifest.models))):
+            return f"the task {task.name} is now posed or scored otherwise"
+        return ""
 
     def _data(self, run: StoredRun) -> tuple[Any, str]:
         """Return the data for a replay, and why it is not known to be the run's, if it isn't."""
@@ -101,8 +127,9 @@ class Checker:
         doubt = f"the data set of {name} is absent (name a copy with --data-dir)"
         try:
             if task.available(self.data_dir):
-                differs = self._load(task, run.manifest.seed).digests != run.manifest.data
-                doubt = f"the data set of {name} here is not the one that was used" * differs
+                doubt = ""
+                if self._load(task, run.manifest.seed).digests != run.manifest.data:
+                    doubt = f"the data set of {name} here is not the one that was used"
         except UsageError as error:
             doubt = f"{name} can't be loaded: {str(error).rstrip('.')}"
         # A search has every score in its journal, and loads its data only to fit a model.
@@ -111,29 +138,40 @@ class Checker:
         return self._load(task, run.manifest.seed), doubt
 
 
-def _against_checksums(run: StoredRun, journal: ClosedJournal) -> Iterator[str]:
+def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:
     """Entries that came later, from tests that were started and not finished, are let be."""
     checksums = read_json(run.folder / CHECKSUMS, Checksums)
     for place, checksum in checksums.entries.items():
-        if place not in journal.places:
+        if not (entry := journal.get(place)):
             yield f"{place}: the entry was removed from the journal."
-        elif journal.places[place].check != checksum:
+        elif entry.check != checksum:
             yield f"{place}: the entry was changed."
     for name in (MANIFEST, RESULT, DETAILS):
         if file_digest(run.folder / name) != checksums.files.get(name):
             yield f"{name}: the file was changed."
     entries = [entry for entry in journal if entry.place in checksums.entries]
     seconds = max((entry.clock for entry in entries), default=0.0)
-    yield from differences("seconds", run.result.seconds, seconds)
+    yield from map(describe, differences("seconds", run.result.seconds, seconds))
     stored, fresh = (
         {role: asdict(spent) | {"usage": asdict(spent.usage)} for role, spent in totals.items()}
         for totals in (run.result.spending, spending_by_role(entries))
     )
-    yield from differences("spending", {**dict.fromkeys(fresh), **stored}, fresh)
+    yield from map(describe, differences("spending", {**dict.fromkeys(fresh), **stored}, fresh))
 
 
-def _against_identity(run: StoredRun, method: Method) -> Iterator[str]:
-    manifest = run.manifest
-    own = method.model_dump(mode="json", exclude_defaults=True)
-    if identify(manifest, own) != manifest:
-        yield "manifest.json: its settings, models, data or templates don't give the run's id."
+def _against_replay(run: StoredRun, replay: Replay) -> tuple[list[str], list[str]]:
+    """Return the faults, and the details in which today's parser only quotes a reply otherwise."""
+    faults, requoted = replay.faults(run.result.metrics), []
+    if replay.failure:
+        return faults, []
+    replies = [entry.reply.text for entry in replay.journal if entry.reply]
+    for place, stored, fresh in differences("details", run.details(), replay.outcome["details"]):
+        are_texts = isinstance(stored, str) and isinstance(fresh or "", str)
+        if are_texts and (
+            replay.reworded_places
+            or any(stored in reply and (fresh or "") in reply for reply in replies)
+        ):
+            requoted.append(place)
+        else:
+            faults.append(describe((place, stored, fresh)))
+    return faults, requoted

@@ -1,15 +1,19 @@
-"""What one machine keeps beside the results: locks, and which runs its code has gone through."""
+"""A results folder as one command uses it: finding a planned run's folder, and locking it."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-import vmlbench
-from vmlbench.errors import UsageError
+from vmlbench.errors import StoreError, UsageError
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
-from vmlbench.store.runs import MANIFEST
-from vmlbench.support.hashing import digest
+from vmlbench.store.identity import agrees, id_start
+from vmlbench.store.records import Manifest
+from vmlbench.store.runs import read_manifest
 
 
 class Workspace:
@@ -17,33 +21,35 @@ class Workspace:
         if any(path.is_file() for path in (results, *results.parents)):
             raise UsageError(f"{results} is a file, or lies in one. Name a folder with --results.")
         self.results = results
-        self._local = results / ".local"
-        sources = sorted(Path(vmlbench.__file__).parent.rglob("*.py"))
-        self._code = digest([source.read_bytes() for source in sources])
+        self._locks = results / ".local"
+        self._manifest = cache(read_manifest)
 
     def prepare(self) -> None:
-        with writing(self._local):
-            self._local.mkdir(parents=True, exist_ok=True)
-            (self._local / ".gitignore").write_text("*\n", encoding="utf-8")
+        with writing(self._locks):
+            self._locks.mkdir(parents=True, exist_ok=True)
+            (self._locks / ".gitignore").write_text("*\n", encoding="utf-8")
 
-    def folder(self, run: PlannedRun) -> Path:
-        return self.results / run.manifest.id
+    def under_older_ids(self, run: PlannedRun) -> Iterator[tuple[Path, Manifest]]:
+        """Yield the stored runs that agree with `run`, but were made with fewer settings or in
+        format 1, so that their id is another."""
+        earlier = run.method.earlier_settings()
+        for folder in self._folders[id_start(run.manifest)]:
+            with suppress(StoreError):
+                if agrees(stored := self._manifest(folder), run.manifest, earlier):
+                    yield folder, stored
 
-    def is_current(self, run: PlannedRun) -> bool:
-        """Tell whether today's parsers are known to read the run's replies as they were read."""
-        return self._stamp(run).exists() and (self.folder(run) / MANIFEST).exists()
+    @cached_property
+    def _folders(self) -> defaultdict[str, list[Path]]:
+        """The runs' folders, by their ids without the digest."""
+        folders = defaultdict(list)
+        for folder in sorted(self.results.glob("*/")):
+            folders[folder.name.rpartition("-")[0]].append(folder)
+        return folders
 
-    def mark_current(self, run: PlannedRun) -> None:
-        with writing(self._local):
-            self._stamp(run).touch()
-
-    def _stamp(self, run: PlannedRun) -> Path:
-        return self._local / f"{run.manifest.id}.{self._code}"
-
-    def try_lock(self, run: PlannedRun) -> BaseFileLock | None:
-        """Take the run, unless another process has it. A killed process holds no lock."""
-        lock = FileLock(self._local / f"{run.manifest.id}.lock", blocking=False)
-        with writing(self._local):
+    def try_lock(self, folder: Path) -> BaseFileLock | None:
+        """Take a run, unless another process has it. A killed process holds no lock."""
+        lock = FileLock(self._locks / f"{folder.name}.lock", blocking=False)
+        with writing(self._locks):
             try:
                 lock.acquire()
             except Timeout:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Entry(Record, frozen=True):
     failure: str = ""  # Why there is no value: `unreadable`, `truncated` or `refused`.
     clock: float = 0.0  # Seconds that the run had been going, over all its starts.
     check: str = ""
+    explanation: str = ""  # Of the failure, in the reader's words.
 
     @property
     def is_first_attempt(self) -> bool:
@@ -40,12 +41,9 @@ _decoder = msgspec.json.Decoder(Entry)
 class Journal:
     """Entries by place. They go to `journal.jsonl`, which `compress` folds into its `.gz`."""
 
-    def __init__(self, folder: Path, before_change: Callable[[], None] = lambda: None) -> None:
-        """`before_change` is called once, before the first stored entry is replaced."""
+    def __init__(self, folder: Path) -> None:
         self._open_file = folder / "journal.jsonl"
         self._compressed_file = folder / "journal.jsonl.gz"
-        self._before_change = before_change
-        self._changed = False
         compressed = _whole_lines(self._compressed_file)
         recent = _whole_lines(self._open_file)
         self._size = len(recent)
@@ -63,24 +61,21 @@ class Journal:
     def seconds(self) -> float:
         return max((entry.clock for entry in self), default=0.0)
 
-    def find(self, place: str, request: str) -> Entry | None:
-        entry = self._entries.get(place)
-        return entry if entry and entry.request == request else None
+    def get(self, place: str) -> Entry | None:
+        return self._entries.get(place)
 
     def append(self, entry: Entry) -> None:
         entry = structs.replace(entry, clock=round(time.monotonic() - self._started, 3))
         entry = structs.replace(entry, check=entry.checksum)
-        line = msgspec.json.encode(entry) + b"\n"
-        with writing(self._open_file):
-            if entry.place in self._entries and not self._changed:
-                self._before_change()
-                self._changed = True
-            with self._open_file.open("ab") as file:
-                if file.tell() != self._size:  # A kill or a full disk tore the last line.
-                    os.ftruncate(file.fileno(), self._size)
-                file.write(line)
-        self._size += len(line)
+        self._write(msgspec.json.encode(entry) + b"\n")
         self._entries[entry.place] = entry
+
+    def _write(self, line: bytes) -> None:
+        with writing(self._open_file), self._open_file.open("ab") as file:
+            if file.tell() != self._size:  # A kill or a full disk tore the last line.
+                os.ftruncate(file.fileno(), self._size)
+            file.write(line)
+        self._size += len(line)
 
     def compress(self) -> None:
         if self._open_file.exists():

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
-from msgspec import structs
-
 from vmlbench.chat import Record, Usage
 from vmlbench.store.journal import Entry
 from vmlbench.support.hashing import digest
 
-FORMAT = 1
+FORMAT = 2
 Status = Literal["complete", "incomplete", "skipped"]
 
 
@@ -35,23 +33,9 @@ class Manifest(Record, frozen=True):
     templates: dict[str, str]
     created: str
     vmlbench: str
-
-
-def identify(manifest: Manifest, own_settings: Mapping[str, Any]) -> Manifest:
-    """Fill in `id` and `setup`. `own_settings` are those that are not at their defaults."""
-    task, method, seed, data = manifest.task, manifest.method, manifest.seed, manifest.data
-    setup = digest(
-        {
-            "task": task,
-            "method": method,
-            "settings": own_settings,
-            "models": {role: model.identity for role, model in manifest.models.items()},
-            "data": {name: value for name, value in data.items() if name != "train"},
-            "templates": manifest.templates,
-        }
-    )
-    run_id = f"{task}-{method}-s{seed}-{digest([setup, seed, data])[:12]}"
-    return structs.replace(manifest, id=run_id, setup=setup)
+    # Format 1 has neither. Its methods were all at version 1, and its framing is unknown.
+    version: int = 1  # The method's.
+    framing: dict[str, str] = {}  # noqa: RUF012
 
 
 class Spending(Record, frozen=True):

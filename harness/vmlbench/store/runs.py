@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct, json
 
 from vmlbench.errors import StoreError, UsageError, unknown
-from vmlbench.store.files import read_json, write_json
+from vmlbench.store.files import read_json, write_json, writing
 from vmlbench.store.journal import Journal
 from vmlbench.store.records import FORMAT, Checksums, Manifest, Result, models_label, settings_label
 from vmlbench.support.hashing import digest
@@ -57,9 +57,13 @@ class StoredRun:
 
 
 def open_run(folder: Path) -> StoredRun:
+    return StoredRun(folder, read_manifest(folder), read_result(folder))
+
+
+def read_manifest(folder: Path) -> Manifest:
     if (version := read_json(folder / MANIFEST, _Versioned).format) > FORMAT:
         raise StoreError(f"{folder} has results format {version}. Upgrade vmlbench to open it.")
-    return StoredRun(folder, read_json(folder / MANIFEST, Manifest), read_result(folder))
+    return read_json(folder / MANIFEST, Manifest)
 
 
 def read_result(folder: Path) -> Result:
@@ -87,9 +91,10 @@ def file_digest(path: Path) -> str:
 def supersede(folder: Path) -> None:
     """Keep a copy of a run that is about to take another course, and mark it incomplete."""
     copies = (folder.parent / SUPERSEDED / f"{folder.name}-{n}" for n in count(1))
-    shutil.copytree(folder, next(copy for copy in copies if not copy.exists()))
-    for name in (CHECKSUMS, RESULT):
-        (folder / name).unlink(missing_ok=True)
+    with writing(folder):
+        shutil.copytree(folder, next(copy for copy in copies if not copy.exists()))
+        for name in (CHECKSUMS, RESULT):
+            (folder / name).unlink(missing_ok=True)
 
 
 def load_runs(results: Path) -> list[StoredRun]:

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from queue import SimpleQueue
+from threading import Thread, current_thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,25 +18,54 @@ async def in_turn(fit: Callable[..., T], *arguments: Any) -> T:
     return await asyncio.wrap_future(_fitter.submit(fit, *arguments))
 
 
-def wait_for(job: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] = lambda: None) -> T:
-    """Run `job` on a loop of its own. An interrupt cancels it, and waits for it to tidy up."""
-    started: Future[asyncio.Task[T]] = Future()
+class LoopThread:
+    """An event loop on a thread of its own, so that it also serves a notebook, which has one."""
 
-    async def main() -> T:
-        task = asyncio.create_task(job)
-        started.set_result(task)
-        return await task
+    def __init__(self, tidy_up: Callable[[], Awaitable[object]] = lambda: asyncio.sleep(0)) -> None:
+        """`tidy_up` is the loop's last job."""
+        self._loop = asyncio.new_event_loop()
+        self._closing = self._loop.create_future()
+        self._thread = Thread(target=self._serve, args=(tidy_up,), daemon=True)
+        self._thread.start()
 
-    with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(asyncio.run, main())
+    def wait_for(
+        self, job: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] = lambda: None
+    ) -> T:
+        """Run `job`. An interrupt cancels it, and waits for it to tidy up."""
+        started: Future[asyncio.Task[T]] = Future()
+
+        async def main() -> T:
+            task = asyncio.create_task(job)
+            started.set_result(task)
+            return await task
+
+        result = asyncio.run_coroutine_threadsafe(main(), self._loop)
         try:
             return result.result()
         except KeyboardInterrupt:
-            task = started.result()
-            if not task.done():
-                task.get_loop().call_soon_threadsafe(task.cancel)
+            self._loop.call_soon_threadsafe(started.result().cancel)
             on_interrupt()
+            with suppress(BaseException):  # A second interrupt waits no longer.
+                result.result()
             raise
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._closing.set_result, None)
+        if current_thread() is not self._thread:  # A finalizer can run on any thread.
+            self._thread.join()
+
+    def _serve(self, tidy_up: Callable[[], Awaitable[object]]) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop):
+            while not self._closing.done():
+                with suppress(SystemExit, KeyboardInterrupt):  # The job's caller gets them.
+                    self._loop.run_until_complete(self._closing)
+            self._loop.run_until_complete(tidy_up())
+
+
+def wait_for(job: Coroutine[Any, Any, T]) -> T:
+    """Run `job` on a loop of its own."""
+    with closing(LoopThread()) as loop:
+        return loop.wait_for(job)
 
 
 class _Abandoned(BaseException):

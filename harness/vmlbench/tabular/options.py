@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field
 
-from vmlbench.errors import UsageError, unknown
+from vmlbench.support.validation import validated
 
 MAX_ROWS = 100_000  # Of a longer table, a fixed sample of this many rows is read.
 
@@ -22,17 +22,7 @@ class Keys(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
-        for key in given:
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            key = str(fault["loc"][0])
-            if fault["type"] == "missing":
-                raise UsageError(f"The key {key!r} is missing.") from None
-            raise UsageError(f"Bad value for {key}, {fault['input']!r}: {fault['msg']}.") from None
+        return validated(cls, given, "key")
 
 
 class TableOptions(Keys, frozen=True):

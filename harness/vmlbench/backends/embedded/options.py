@@ -2,12 +2,12 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from vmlbench.errors import UsageError, unknown
+from vmlbench.support.validation import validated
 
 
-class Options(BaseModel, frozen=True):
+class Options(BaseModel, frozen=True, extra="forbid"):
     revision: str = "main"
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
@@ -15,13 +15,4 @@ class Options(BaseModel, frozen=True):
 
     @classmethod
     def read(cls, options: dict[str, Any]) -> Self:
-        for key in options:
-            if key not in cls.model_fields:
-                raise unknown("option of an hf: model", key, cls.model_fields)
-        try:
-            return cls(**options)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UsageError(
-                f"An hf: model can't have {fault['loc'][0]} = {fault['input']!r}. {fault['msg']}."
-            ) from error
+        return validated(cls, options, "hf: option")

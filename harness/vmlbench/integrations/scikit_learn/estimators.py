@@ -23,7 +23,7 @@ from vmlbench.integrations.scikit_learn.description_file import Head
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.stored import OwnFolder
-from vmlbench.runner.items import run_one
+from vmlbench.runner.items import complete_run, from_options
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.downloads import cache_folder
 from vmlbench.tabular.schema import Schema, decimals_for
@@ -92,9 +92,10 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         numbers = _numbers(cells) if method.formula else [()] * len(shown)
         split = Split(schema, tuple((shown[n], targets[n], numbers[n]) for n in order), ())
 
+        options = {**self._options, "optimizer": self.optimizer, "results": self._results}
+        runner, selection = from_options(options)
         OwnFolder(self._results).keep_split(split)
-        options = {**self._options, "optimizer": self.optimizer}
-        run = run_one(split.task(), method, self._results, **options)
+        run = complete_run(split.task(), method, (), runner, selection)
         named = hasattr(self, "feature_names_in_")
         self._adopt(Head(schema, _fallback(split), self.digits, named, classes))
         self._learned(run)
@@ -130,7 +131,8 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         split = OwnFolder(stored.folder.parent).split(stored.manifest.task)
         if not (split and stored.complete and stored.manifest.method == VML.name):
             raise UsageError(f"{stored.id} is no complete run of vml on a table. Name one that is.")
-        settings = {k: v for k, v in stored.manifest.variant.items() if k in VML.model_fields}
+        protocol = VML.with_settings(split.schema.protocol)
+        settings = VML.restore(stored.manifest.settings).differences(protocol)
         prior, labels = settings.pop("prior", ""), split.schema.labels
         head = Head(split.schema, _fallback(split), 15, True, labels, prior, settings)
         estimator = cls._from_head(head, model, {"results": stored.folder.parent, **params})
@@ -172,8 +174,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
             head.task,
             {**self._settings(), "description": self.description_},
             self._shown(head.task, cells, head.digits),
-            OwnFolder(self._results).unscored("predictions"),
-            **self._options,
+            {**self._options, "results": OwnFolder(self._results).unscored("predictions")},
         )
 
     def _filled(self, answers: Sequence[Any]) -> list[Any]:
@@ -202,7 +203,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _options(self) -> dict[str, Any]:
-        return {"model": self.model, "quiet": True, **(self.run_options or {})}
+        return {"model": self.model, **(self.run_options or {})}
 
     @property
     def _results(self) -> Path:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
@@ -13,7 +12,7 @@ from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.probe import Probe
-from vmlbench.runner.items import all_items, run_one
+from vmlbench.runner.items import all_items, complete_run, from_options
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task
@@ -38,18 +37,19 @@ class Predict(Probe, frozen=True):
     async def run(self, context: Context[Dataset]) -> Outcome:
         learner = Learner(context, self)
         prompt = learner.prompt(self.given)
-        await gather(
-            learner.predict(prompt, f"row/{digest(row.shown)}", [row]) for row in context.data.test
-        )
+        rows = {digest(row.shown): row for row in context.data.test}
+        wanted = (key for key in rows if key in context.tests)
+        await gather(learner.predict(prompt, f"row/{key}", [rows[key]]) for key in wanted)
         return all_items(context)
 
 
 def predict(
-    schema: Schema, settings: Mapping[str, Any], rows: Sequence[str], results: Path, **options: Any
+    schema: Schema, settings: Mapping[str, Any], rows: Sequence[str], options: Mapping[str, Any]
 ) -> list[Any]:
     """Return the answer for each row as a prompt shows it, or None where there is none."""
     data = _Rows(schema.answer, [], [Example(row, None) for row in dict.fromkeys(rows)])
     task = Task("rows", schema.answer.metric, lambda seed, data_dir: data, schema.protocol)
     keys = list(map(digest, rows))
-    answers = run_one(task, Predict.with_settings(settings), results, keys, **options).details()
+    method = Predict.with_settings(settings)
+    answers = complete_run(task, method, keys, *from_options(options)).details()
     return [answers[key] for key in keys]

@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec import structs
 
+from vmlbench.asking import with_correction
 from vmlbench.chat import Message, Reply, Request
 from vmlbench.context import Context, gather
 from vmlbench.formulas.evaluation import input_names
 from vmlbench.formulas.modelling import Modeller
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls
-from vmlbench.methods.asking import with_correction
 from vmlbench.methods.parts.base import Proposal, Review, Workload
 from vmlbench.methods.parts.predictors import Predictor, Query
 from vmlbench.methods.parts.prompted import DirectProposer

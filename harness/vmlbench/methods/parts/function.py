@@ -7,11 +7,11 @@ from functools import partial
 from itertools import count as counter
 from typing import Any, NamedTuple
 
+from vmlbench.asking import ask_for_text
 from vmlbench.chat import Image, user
 from vmlbench.context import gather
 from vmlbench.errors import MethodError
 from vmlbench.method import Calls
-from vmlbench.methods.asking import ask_for_text
 from vmlbench.methods.learner import DESCRIPTION_TOKENS, estimate_calls
 from vmlbench.methods.parts.base import (
     OPTIMIZER_TOKENS,

@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from vmlbench.asking import ask_for_text
 from vmlbench.chat import user
 from vmlbench.method import Calls
-from vmlbench.methods.asking import ask_for_text
 from vmlbench.methods.learner import DESCRIPTION_TOKENS, estimate_calls
 from vmlbench.methods.parts.base import Part, Review, Sampling, Workload
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import structs
 
+from vmlbench.asking import ask_for_text, ask_until_read, ending_at_echo, with_correction
 from vmlbench.chat import Message, Reply, Request, user
 from vmlbench.context import gather
 from vmlbench.method import Calls
-from vmlbench.methods.asking import ask_for_text, ask_until_read, ending_at_echo, with_correction
 from vmlbench.methods.learner import DESCRIPTION_TOKENS, estimate_calls
 from vmlbench.methods.parts.base import (
     OPTIMIZER_TOKENS,

@@ -1,0 +1,106 @@
+"""The runs that one call of a `Runner` names: estimating them, or finishing them."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+
+from rich.console import Console
+
+from vmlbench.analysis.board import Board
+from vmlbench.backends.budget import Budget
+from vmlbench.errors import StoreError
+from vmlbench.events import Callback
+from vmlbench.reporting.suite_tables import draw_tables
+from vmlbench.reporting.table import Table
+from vmlbench.runner.estimate import Estimate, estimate, estimate_table
+from vmlbench.runner.execute import Executor
+from vmlbench.runner.forecast import Forecast
+from vmlbench.runner.job import Job
+from vmlbench.runner.notices import say, tell_reasons
+from vmlbench.runner.progress import Progress
+from vmlbench.runner.schedule import Scheduler
+from vmlbench.runner.workspace import Workspace
+from vmlbench.store.records import Result
+from vmlbench.store.runs import MANIFEST, StoredRun, open_run
+from vmlbench.suite import Suite
+from vmlbench.support.sync import LoopThread
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    runs: list[StoredRun]
+    tables: list[Table]  # The suites', or in a dry run the estimate's.
+    calls: int = 0  # Made by this invocation.
+    reason: str = ""  # The most common reason for which a run was left unfinished.
+    estimates: list[Estimate] = field(default_factory=list)  # Of a dry run, for each model.
+
+    @property
+    def complete(self) -> bool:
+        return not self.reason
+
+
+@dataclass(frozen=True)
+class Matrix:
+    jobs: Sequence[Job]
+    workspace: Workspace
+    console: Console
+
+    def estimate(self) -> RunSummary:
+        tell_reasons(self.console, "held up", (job.fault for job in self.jobs))
+        rows = estimate(self.jobs)
+        return RunSummary([], [estimate_table(rows, self.jobs)], estimates=rows)
+
+    def finish(self, loop: LoopThread, budget: Budget, send: Callback, ray: str | None) -> int:
+        """Do what is left of the jobs. Return how many calls that took."""
+        jobs, console = self.jobs, self.console
+        if found := sum(job.is_complete for job in jobs):
+            say(
+                console,
+                f"Found {found} of {len(jobs)} runs complete in {self.workspace.results}. "
+                "To run them afresh, name another folder with --results.",
+            )
+        pending = []
+        for job in jobs:
+            if job.fault or job.is_complete:
+                send(job.ending)
+            else:
+                pending.append(job)
+        progress = Progress(pending, console)
+        gateways = {gateway for job in pending for gateway in job.gateways.values()}
+        executor = Executor(gateways, progress, Forecast(budget), send)
+        with ExitStack() as stack:
+            work = Scheduler(executor, self.workspace, pending).run_all
+            if ray is not None and pending:
+                from vmlbench.runner.cluster.connection import connected
+
+                stack.enter_context(connected(ray))
+                from vmlbench.runner.cluster.spread import spread
+
+                work = partial(spread, work, gateways, partial(say, console))
+            stack.enter_context(progress.showing())
+            loop.wait_for(work(), partial(say, console, "Stopping. Every reply so far is kept."))
+        for spec, names in progress.left_out.items():
+            if names:
+                say(console, f"Left out, as {spec} doesn't take it: {', '.join(sorted(names))}.")
+        return progress.calls
+
+    def summary(self, suites: Sequence[Suite], seeds: int | None, calls: int) -> RunSummary:
+        jobs, console = self.jobs, self.console
+        stored = list(map(_stored, jobs))
+        refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
+        tell_reasons(console, "skipped", (job.result.reason for job in refused if not job.fault))
+        reason = tell_reasons(console, "incomplete", (job.fault for job in jobs), "red")
+        board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds)
+        tables = [table for suite in suites for table in draw_tables(suite, board)]
+        return RunSummary(stored, tables, calls, reason)
+
+
+def _stored(job: Job) -> StoredRun:
+    """Open a run. One that never started, or is damaged, is given as incomplete."""
+    try:
+        if (job.folder / MANIFEST).exists() and not job.damaged:
+            return open_run(job.folder)
+    except StoreError as error:
+        job.fault = str(error)
+    return StoredRun(job.folder, job.run.manifest, Result("incomplete", job.fault))
