@@ -51,6 +51,7 @@ from vmlbench.methods.gepa import GEPA as GEPA
 from vmlbench.methods.icl import ICL as ICL
 from vmlbench.methods.learner import Learner as Learner
 from vmlbench.methods.learner import LearnerMethod as LearnerMethod
+from vmlbench.methods.learner import outcome_of as outcome_of
 from vmlbench.methods.parts.function import ScoredBatch as ScoredBatch
 from vmlbench.methods.vml import VML as VML
 from vmlbench.own.layout import plain_suite as plain_suite
@@ -58,6 +59,7 @@ from vmlbench.prompts import PromptFolder as PromptFolder
 from vmlbench.runner.matrix import RunSummary as RunSummary
 from vmlbench.runner.runner import Runner as Runner
 from vmlbench.runner.selection import Selection as Selection
+from vmlbench.store.journal import Entry as Entry
 from vmlbench.suite import Arm as Arm
 from vmlbench.suite import Suite as Suite
 from vmlbench.task import ACCURACY as ACCURACY

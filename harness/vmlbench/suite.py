@@ -3,19 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vmlbench.method import Method
 from vmlbench.support.hashing import digest
 from vmlbench.task import Task
 
-if TYPE_CHECKING:
-    from vmlbench.analysis.board import Board
-    from vmlbench.reporting.claims import Claim
-    from vmlbench.reporting.figure import Figure
-    from vmlbench.reporting.table import Table
-
 MAX_SEEDS = 10_000
+# A function from a `Board` to tables or figures. Those classes lie in layers above this one.
+Drawing = Callable[[Any], Iterable[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +50,8 @@ class Suite:
     name: str
     summary: str
     arms: Sequence[Arm]
-    tables: Sequence[Callable[["Board"], Iterable["Table"]]] = ()
+    tables: Sequence[Drawing] = ()
     reproduces: str = ""
     needs: str = ""  # Beyond a text model.
-    figures: Sequence[Callable[["Board"], Iterable["Figure"]]] = ()
-    claims: Sequence["Claim"] = ()
+    figures: Sequence[Drawing] = ()
+    claims: Sequence[Any] = ()  # Each is a `reporting.claims.Claim`.

@@ -34,9 +34,10 @@ def run_examples(page, cli, spec, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for run in (ROOT / "results").glob("names-*"):
         shutil.copytree(run, tmp_path / "results" / run.name)
+    namespace = {"__name__": "example"}  # A page's blocks build on each other.
     for language, code in BLOCK.findall(text(page)):
         if language == "python":
-            exec(compile(code, page.name, "exec"), {"__name__": "example"})
+            exec(compile(code, page.name, "exec"), namespace)
             continue
         for line in code.replace("\\\n", "").splitlines():
             program, *arguments = shlex.split(line, comments=True)

@@ -2,12 +2,7 @@
 
 from pathlib import Path
 
-from vmlbench.backends.base import BackendKind
-from vmlbench.methods.controls import Constant
-from vmlbench.methods.vml import VML
-from vmlbench.own.layout import plain_suite
-from vmlbench.prompts import PromptFolder
-from vmlbench.suite import Arm
+from vmlbench import VML, Arm, BackendKind, Constant, PromptFolder, plain_suite
 from vmlbench_example.method import Neighbours
 from vmlbench_example.task import FAHRENHEIT
 

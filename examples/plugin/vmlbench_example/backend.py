@@ -1,5 +1,4 @@
-from vmlbench.backends.base import Backend
-from vmlbench.backends.model import Model
+from vmlbench import Backend, Model
 from vmlbench.backends.openai import OpenAIBackend
 
 DEFAULT_URL = "http://localhost:1234/v1"

@@ -2,13 +2,18 @@ import math
 
 from pydantic import Field
 
-from vmlbench.context import Context, gather
-from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.method import Calls, Outcome
-from vmlbench.methods.learner import Learner, LearnerMethod, scored_test, values
-from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Test
-from vmlbench.store.journal import Entry
+from vmlbench import (
+    Calls,
+    Context,
+    Dataset,
+    Entry,
+    Example,
+    Learner,
+    LearnerMethod,
+    Outcome,
+    gather,
+    outcome_of,
+)
 
 
 class Neighbours(LearnerMethod, frozen=True):
@@ -34,5 +39,4 @@ class Neighbours(LearnerMethod, frozen=True):
             return reply
 
         replies = await gather(predict(*numbered) for numbered in enumerate(data.test))
-        trace = trace_of(data, [Test.of(0, data, values(replies))])
-        return Outcome(scored_test(data, replies), trace)
+        return outcome_of(data, replies)

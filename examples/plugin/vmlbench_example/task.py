@@ -1,9 +1,7 @@
 from pathlib import Path
 from random import Random
 
-from vmlbench.learning.answers import Number
-from vmlbench.learning.dataset import Dataset, Example
-from vmlbench.task import MSE, Task
+from vmlbench import MSE, Dataset, Example, Number, Task
 
 
 def load(seed: int, data_dir: Path | None) -> Dataset:
