@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import f1_score, log_loss, r2_score
 
 import vmlbench
+from tests.conftest import ROOT
 from tests.server import text_of
 from vmlbench.errors import UsageError
 from vmlbench.learning.answers import Integer, Label, Number, Probabilities
@@ -203,6 +204,11 @@ def test_a_description_that_silences_the_learner_is_never_chosen(run, server, me
     (done,) = run(suite, optimizer=f"openai:writer@{server.url}").runs
     assert Trace.read(done.details()).description == "RULE-500"
     assert done.result.metrics[metric.name] == metric.compute(TEST, [x + 500 for x in TEST])
+
+
+def test_an_old_run_in_which_silence_won_still_verifies():
+    (check,) = vmlbench.verify(ROOT / "tests/release_0_1/results_with_silence")
+    assert check.status == "verified"
 
 
 def test_training_hears_and_stores_the_tasks_metric(run, server):

@@ -1,7 +1,7 @@
 """All the checks of one stored run."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from vmlbench.errors import StoreError, UsageError
 from vmlbench.hpo.problem import BEST_ERROR
+from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Method
 from vmlbench.registry import Registry
 from vmlbench.runner.framing import framing
@@ -87,7 +88,9 @@ class Checker:
         data, doubt = self._data(run)
         if doubt:
             check.unchecked = f"Replayed without checking the data, since {doubt}."
-        replay = Replay(run.folder, run.manifest, data, frozenset(run.result.tests))
+        replay = Replay(
+            run.folder, run.manifest, _as_scored(run, data), frozenset(run.result.tests)
+        )
         await replay.play(method)
         faults, requoted = _against_replay(run, replay)
         if faults and (change := self._change_since(run, method, data)):
@@ -136,6 +139,13 @@ class Checker:
         if doubt and task.metric.name != BEST_ERROR.name:
             raise _NoReplayError(doubt)
         return self._load(task, run.manifest.seed), doubt
+
+
+def _as_scored(run: StoredRun, data: Any) -> Any:
+    """Runs of format 1 went by the answer's metric, and let a silent candidate win by it."""
+    if run.manifest.format > 1 or not isinstance(data, Dataset):
+        return data
+    return data.scored_by(replace(data.answer.metric, max_unanswered=1))
 
 
 def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:
