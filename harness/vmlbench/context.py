@@ -22,6 +22,7 @@ Reader = Callable[[Reply], Any]  # Returns a JSON value or raises `UnreadableErr
 # The tests that `--curves` adds: before training, after every step, and on a grid of inputs.
 CURVES = frozenset({"start", "steps", "grid"})
 UNREAD = "unread"  # The failure of a reply on which its reader crashed.
+RESCORED = "rescored"  # The place of the entry that marks a re-scored journal.
 
 
 @dataclass
@@ -93,10 +94,13 @@ class Context(Generic[DataT]):
 
     def _find(self, place: str, request: str) -> Entry | None:
         entry = self.journal.get(place)
-        if entry is None or entry.request == request or (entry.reply and self.reworded_places):
+        if entry is None or entry.request == request:
             return entry
         if self.rescoring:
             return None
+        # Once a re-scoring has begun, an entry may be left over from the run's former course.
+        if entry.reply and self.reworded_places and not self.journal.get(RESCORED):
+            return entry
         raise DivergenceError(f"{place}: the entry answers another request than the method makes.")
 
 

@@ -126,6 +126,24 @@ def test_a_search_goes_on_though_its_failures_are_now_worded_otherwise(
     assert {statuses(old)[f"branin-llm-s{seed}"] for seed in range(2)} == {"verified"}
 
 
+def test_a_run_in_which_silence_won_verifies_after_it_is_rescored(run, results, server, tmp_path):
+    shutil.copytree(HERE / "results_with_silence", results)
+    (stored,) = load_runs(results)
+    manifest = stored.manifest
+    for name, text in manifest.templates.items():
+        (tmp_path / f"{name}.j2").write_text(text, encoding="utf-8")
+    deployment = manifest.models["learner"].identity["deployment"]
+    models = f'[old]\nspec = "openai:stand-in@{server.url}"\ndeployment = "{deployment}"'
+    (tmp_path / "models.toml").write_text(models, encoding="utf-8")
+    options = {"model": "old", "models_file": tmp_path / "models.toml", "prompts": tmp_path}
+    suite = plain_suite("old", "", [Arm(LINEAR, VML.restore(manifest.settings), seeds=1)])
+    assert vmlbench.ask(stored.id, "Why?", results=results, **options)
+    (rescored,) = run(suite, rescore=True, **options).runs
+    assert (rescored.id, rescored.complete) == (stored.id, True)
+    assert rescored.result.metrics != stored.result.metrics
+    assert statuses(results) == {"linear-vml-s0": "verified"}
+
+
 def test_a_tables_runs_are_reused(resume, old):
     table = HERE.parents[1] / "examples" / "prices.csv"
     options = {"target": "Price", "seeds": 1, "method": "icl"}

@@ -5,7 +5,7 @@ import pytest
 import vmlbench
 from tests.player import play
 from tests.reporting.made_up import contents
-from vmlbench import Dataset, Number
+from vmlbench import Context, Dataset, Number
 from vmlbench.parsing import UnreadableError
 from vmlbench.store.runs import load_runs
 
@@ -105,6 +105,21 @@ def test_a_rescoring_that_the_cap_stops_is_not_finished_unasked(priced, new_pars
     assert (counted, made, "--rescore" in held.reason) == (0, 0, True)
     counted, made, done = priced(rescore=True)
     assert (0 < made <= counted, done.complete) == (True, True)
+
+
+def test_no_reply_from_before_a_rescoring_is_taken_by_its_place(priced, new_parser, monkeypatch):
+    """Replies that were quoted otherwise let requests differ, but not once the course has."""
+    priced()
+    new_parser()
+    ask = Context.ask
+
+    def doubtful(context, role, place, *rest):
+        context.reworded_places.append(place)
+        return ask(context, role, place, *rest)
+
+    monkeypatch.setattr(Context, "ask", doubtful)
+    assert priced(rescore=True, max_calls=CALLS + 1)[1] == 1
+    assert "--rescore" in priced()[2].reason
 
 
 def test_curves_never_bring_another_way_of_scoring_with_them(priced, monkeypatch):

@@ -16,7 +16,7 @@ from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import render_file
 from vmlbench.registry import Registry
 from vmlbench.runner.items import all_items, complete_run, from_options
-from vmlbench.runner.replay import Replay
+from vmlbench.runner.replay import replay_complete
 from vmlbench.store.journal import Entry
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.support.hashing import digest
@@ -113,8 +113,8 @@ def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tu
     number = len(steps) if step is None else step
     if not 1 <= number <= len(steps):
         raise UsageError(f"{run.id} has the steps 1 to {len(steps)}, and no step {number}.")
-    replay = Replay(run.folder, manifest, task.load(manifest.seed, data_dir), frozenset())
-    wait_for(replay.play(kind.restore(manifest.settings)))
+    data = task.load(manifest.seed, data_dir)
+    replay = wait_for(replay_complete(run, kind.restore(manifest.settings), data))
     if replay.failure:
         raise UsageError(f"{run.id} can't be replayed: {replay.failure} Check --data-dir.")
     updates = [pair for pair in replay.exchanges if pair[1].place.startswith(f"update/{number}/")]

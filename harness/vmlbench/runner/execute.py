@@ -10,7 +10,7 @@ from vmlbench.backends.base import CapabilityError
 from vmlbench.backends.budget import BudgetError
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Request
-from vmlbench.context import Context
+from vmlbench.context import RESCORED, Context
 from vmlbench.errors import DivergenceError, ServiceError, StoreError
 from vmlbench.events import Callback
 from vmlbench.method import Outcome
@@ -99,6 +99,7 @@ class Executor:
             return self._leave(job, journal, "skipped", job.skip_reason)
         if job.rescores:
             supersede(folder)
+            journal.append(Entry(RESCORED, ""))
         else:
             job.answered |= first_attempts(journal)
         versions = {entry.role: entry.reply.version for entry in journal if entry.reply}

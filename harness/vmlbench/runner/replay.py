@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -10,9 +11,11 @@ import msgspec
 from vmlbench.chat import Request
 from vmlbench.context import Context, Reader, read_entry
 from vmlbench.errors import DivergenceError
+from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Method
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import Manifest
+from vmlbench.store.runs import StoredRun
 
 Difference = tuple[str, Any, Any]  # A place, its stored value and its fresh one.
 
@@ -94,6 +97,22 @@ class Replay(Context[Any]):
         if self.failure:
             return [self.failure]
         return list(map(describe, differences("metrics", metrics, self.outcome["metrics"])))
+
+
+async def replay_complete(run: StoredRun, method: Method, data: Any) -> Replay:
+    """Replay a complete run by the rules that it was made with."""
+    ways = [data]
+    if run.manifest.format == 1 and isinstance(data, Dataset):
+        # Release 0.1.0 went by the answer's metric, and let a silent candidate win by it. But a
+        # later release may have finished the run.
+        ways.insert(0, data.scored_by(replace(data.answer.metric, max_unanswered=1)))
+    replays = []
+    for way in ways:
+        replays.append(replay := Replay(run.folder, run.manifest, way, frozenset(run.result.tests)))
+        await replay.play(method)
+        if not replay.faults(run.result.metrics):
+            return replay
+    return replays[0]
 
 
 def differences(place: str, stored: Any, fresh: Any) -> Iterator[Difference]:

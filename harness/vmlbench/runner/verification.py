@@ -1,7 +1,7 @@
 """All the checks of one stored run."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -10,11 +10,10 @@ from msgspec.structs import asdict
 
 from vmlbench.errors import StoreError, UsageError
 from vmlbench.hpo.problem import BEST_ERROR
-from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Method
 from vmlbench.registry import Registry
 from vmlbench.runner.framing import framing
-from vmlbench.runner.replay import Replay, describe, differences
+from vmlbench.runner.replay import Replay, describe, differences, replay_complete
 from vmlbench.store.files import read_json
 from vmlbench.store.identity import identify
 from vmlbench.store.journal import Journal
@@ -88,10 +87,7 @@ class Checker:
         data, doubt = self._data(run)
         if doubt:
             check.unchecked = f"Replayed without checking the data, since {doubt}."
-        replay = Replay(
-            run.folder, run.manifest, _as_scored(run, data), frozenset(run.result.tests)
-        )
-        await replay.play(method)
+        replay = await replay_complete(run, method, data)
         faults, requoted = _against_replay(run, replay)
         if faults and (change := self._change_since(run, method, data)):
             raise _NoReplayError(change)
@@ -139,13 +135,6 @@ class Checker:
         if doubt and task.metric.name != BEST_ERROR.name:
             raise _NoReplayError(doubt)
         return self._load(task, run.manifest.seed), doubt
-
-
-def _as_scored(run: StoredRun, data: Any) -> Any:
-    """Runs of format 1 went by the answer's metric, and let a silent candidate win by it."""
-    if run.manifest.format > 1 or not isinstance(data, Dataset):
-        return data
-    return data.scored_by(replace(data.answer.metric, max_unanswered=1))
 
 
 def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:
