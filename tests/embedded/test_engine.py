@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from tests.embedded.tiny import DEVICES, Reference, drain, load_engine, save_model, submit, torch
 from vmlbench.backends.base import CapabilityError
-from vmlbench.backends.embedded.batching import ARCHITECTURES, BatchingEngine
+from vmlbench.backends.embedded.batching import BatchingEngine
+from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
 from vmlbench.backends.embedded.plain import PlainEngine
 from vmlbench.chat import Hints, Image, Message, Request, Tool, Usage, user
 from vmlbench.errors import ServiceError
@@ -93,6 +94,18 @@ def test_bfloat16_scores_are_near_float32(tmp_path, device, architecture):
     replies = drain(load_engine(folder, device=device, dtype="bfloat16"), requests)
     expected = [*map(Reference(folder).score, requests)]
     assert [reply.logprob for reply in replies] == pytest.approx(expected, abs=0.8)
+
+
+def test_a_reply_stops_at_the_line_in_which_its_end_shows(engine):
+    requests = [
+        Request((user(noise(seed, 9)),), 300, temperature=3, seed=seed) for seed in range(9)
+    ]
+    whole = drain(engine, requests)
+    ended = drain(engine, [replace(each, hints=Hints(end=r"[^\n]*\n?\Z")) for each in requests])
+    assert [reply.text for reply in ended] == [
+        "".join(reply.text.partition("\n")[:2]) for reply in whole
+    ]
+    assert sum(each.usage.output for each in ended) < sum(each.usage.output for each in whole)
 
 
 def test_a_shared_prefix_is_computed_once(engine):

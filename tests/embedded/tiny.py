@@ -99,8 +99,8 @@ class Reference:
             max_new_tokens=request.max_tokens,
             do_sample=False,
         )
-        text = self.tokenizer.decode(output[0, len(prompt) :], skip_special_tokens=True)
-        return request.prefill + text
+        text = self.tokenizer.decode(output[0, len(prompt) :])
+        return request.prefill + text.removesuffix(self.tokenizer.eos_token)
 
     @torch.no_grad()
     def logprobs(self, tokens):

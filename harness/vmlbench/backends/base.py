@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ class Profile:
 
     capabilities: frozenset[Capability] = frozenset({"text"})
     revision: str = ""  # Of the weights, where the name alone doesn't fix them.
+    precision: str = field(default="", kw_only=True)  # Of its numbers, where we choose it.
     max_images: int | None = None
     context_tokens: int | None = None
     in_process: bool = False  # It is free and batches for itself, so no limiter holds it back.

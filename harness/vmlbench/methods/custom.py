@@ -43,10 +43,12 @@ def _method(function: Improve, calls: int) -> type[VML]:
             "and its `calls` are 1 or more."
         )
 
+    code = int(function_digest(function), 16) >> 33
+
     class Custom(VML, frozen=True):
         __doc__ = function.__doc__
         name = function.__name__.lower().strip("<_>").replace("_", "-")
-        version: ClassVar[int] = int(function_digest(function), 16) >> 33
+        version: ClassVar[int] = code
 
         @model_validator(mode="after")
         def _has_one_proposer(self) -> Self:

@@ -70,5 +70,11 @@ def shows_thinking(text: str) -> bool:
     return bool(split_thinking(text).thinking)
 
 
+def open_thought(prompt: str) -> str:
+    """Return the marker at the end of a prompt that starts its reply inside a thought."""
+    marker = re.search(rf"(?:{_OPENING.pattern})\s*\Z", prompt[-100:])
+    return marker[0] if marker else ""
+
+
 def without_thinking(text: str) -> str:
     return split_thinking(text).answer

@@ -25,7 +25,7 @@ _HEDGE = re.compile(
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–—【】。、“”‘’\u3000\u00a0\u202f≈", "---[].,\"\"''   ="
 )
-_PAIRS = dict(["[]", "()", "{}", "<>", '""', "''", "**", "__", "``", "$$", BOX])
+_PAIRS = dict(zip(f"[({{<\"'*_`${BOX[0]}", f"])}}>\"'*_`${BOX[1]}", strict=True))
 _CONNECTIVE = r"(?:(?:so|therefore|thus|hence),? )?"
 _PREDICTING = (  # As in "The model predicts the output as".
     r"(?:I|I'm|the model) (?:will |has |currently )?(?:predict(?:s|ing)?|provide(?= a)|reached) "

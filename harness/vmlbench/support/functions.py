@@ -15,6 +15,8 @@ def function_digest(function: FunctionType) -> str:
 
 
 def _ingredients(function: FunctionType, seen: set[FunctionType]) -> Iterator[str]:
+    if function in seen:
+        return
     seen.add(function)
     blocks = [*_blocks(function.__code__)]
     names = [name for block in blocks for name in block.co_names]
@@ -27,10 +29,9 @@ def _ingredients(function: FunctionType, seen: set[FunctionType]) -> Iterator[st
             yield from (repr(each) for each in block.co_consts if not isinstance(each, CodeType))
     enclosed = inspect.getclosurevars(function).nonlocals.values()
     for value in (*map(function.__globals__.get, names), *enclosed, *(function.__defaults__ or ())):
-        is_helper = isinstance(value, FunctionType) and value.__module__ == function.__module__
         if isinstance(value, _CONSTANT):
             yield repr(value)
-        elif is_helper and value not in seen:
+        elif isinstance(value, FunctionType) and value.__module__ == function.__module__:
             yield from _ingredients(value, seen)
 
 

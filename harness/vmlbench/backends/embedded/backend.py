@@ -1,13 +1,15 @@
 """The bridge between the event loop and the thread that runs the model."""
 
 import asyncio
+import dataclasses
 from functools import cached_property
 
 from msgspec.structs import replace
 
-from vmlbench.backends.base import Backend, Profile
+from vmlbench.backends.base import REASONING_ROOM, Backend, Profile
 from vmlbench.backends.embedded.checkpoint import Checkpoint, locate
 from vmlbench.backends.embedded.options import Options
+from vmlbench.backends.embedded.precision import place
 from vmlbench.backends.embedded.worker import Worker
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request
@@ -19,11 +21,12 @@ REMEMBERED_REPLIES = 20_000
 class EmbeddedBackend(Backend):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
+        self.reasons = model.effort not in (None, "none")
         self._worker: Worker | None = None
         self._greedy: dict[str, Reply] = {}  # By request, whatever its seed.
 
     def profile(self) -> Profile:
-        return self._checkpoint.profile
+        return self._profile
 
     async def complete(self, request: Request) -> Reply:
         if request.temperature != 0:
@@ -36,9 +39,6 @@ class EmbeddedBackend(Backend):
             del self._greedy[next(iter(self._greedy))]
         return reply
 
-    def most_output(self, request: Request) -> int:
-        return self.model.max_tokens or request.max_tokens
-
     async def close(self) -> None:
         worker, self._worker = self._worker, None
         if worker:
@@ -46,10 +46,17 @@ class EmbeddedBackend(Backend):
 
     async def _generate(self, request: Request) -> Reply:
         if self._worker is None:
-            self._worker = Worker(self._checkpoint, self._options)
-        capped = replace(request, max_tokens=self.most_output(request))
-        reply = await asyncio.wrap_future(self._worker.submit(capped))
-        return replace(reply, left_out=("effort",)) if self.model.effort else reply
+            self._worker = Worker(self._checkpoint, self._options, self.model.effort)
+        if self.model.max_tokens:
+            request = replace(request, max_tokens=self.model.max_tokens)
+        room = 0 if self.model.max_tokens else REASONING_ROOM
+        return await asyncio.wrap_future(self._worker.submit(request, room))
+
+    @cached_property
+    def _profile(self) -> Profile:
+        precision = place(self._checkpoint, self._options).dtype
+        profile = self._checkpoint.profile
+        return dataclasses.replace(profile, precision=precision, reasons=self.reasons)
 
     @cached_property
     def _options(self) -> Options:
@@ -62,7 +69,7 @@ class EmbeddedBackend(Backend):
                 "An hf: model runs in this process and takes no URL. For a server, use "
                 "openai:NAME@URL; for a revision, the model's option `revision`."
             )
-        require("local", "torch", "transformers")
+        require("local", "torch", "transformers", "onnx", "onnxruntime")
         checkpoint = locate(self.model.name, self._options.revision)
         if checkpoint.has_vision:
             require("vision", "PIL", "torchvision")

@@ -10,6 +10,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vmlbench.backends.embedded import attention, kernels
 from vmlbench.backends.embedded.attention import Batch, Store
+from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
 from vmlbench.backends.embedded.drafts import BOLD, SAFE, Drafter
 from vmlbench.backends.embedded.engine import Engine, Row
 from vmlbench.backends.embedded.grouping import CPU, GPU, Span, form_groups
@@ -17,9 +18,6 @@ from vmlbench.backends.embedded.prompts import Codec, Patch
 from vmlbench.backends.embedded.tree import PrefixTree
 from vmlbench.errors import ServiceError
 
-# Here tokens meet only in plain softmax attention, and the logits are a linear map of the last
-# state. The tests compare each with transformers' own forward pass.
-ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
 # Not cuDNN's, which plans anew for every shape.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 HEADROOM = 48  # Slots that a joining call must leave free for each running one.
@@ -64,9 +62,11 @@ class BatchingEngine(Engine):
         self._drafter = Drafter()
 
     def _admit(self, row: Row) -> None:
-        if row.limit > self._store.capacity:
+        needed = min(row.limit, len(row.tokens) + row.request.max_tokens)
+        row.limit = min(row.limit, self._store.capacity)  # Thinking gets what room is left.
+        if needed > row.limit:
             raise ServiceError(
-                f"The call may need {row.limit:,} tokens, but the cache holds "
+                f"The call may need {needed:,} tokens, but the cache holds "
                 f"{self._store.capacity:,}. Raise the model's option `cache_gb`."
             )
         if len(row.request.messages) > 1:

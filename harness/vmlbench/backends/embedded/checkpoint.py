@@ -15,6 +15,9 @@ from vmlbench.errors import ModelUnavailableError, UsageError, needs_extra, unkn
 SETTINGS = (".json", ".jinja", ".txt", ".model")  # Of the model, tokenizer and processor.
 WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
+# Here tokens meet only in plain softmax attention, and the logits are a linear map of the last
+# state. The tests compare each with transformers' own forward pass.
+ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
 SUGGESTED = (
     DEFAULT_MODEL.removeprefix("hf:"),
     "HuggingFaceTB/SmolLM2-360M-Instruct",
@@ -32,6 +35,11 @@ class Checkpoint:
     @cached_property
     def config(self) -> dict[str, Any]:
         return _read_json(self.folder / "config.json")
+
+    @property
+    def architecture(self) -> str:
+        """Of the part that writes text."""
+        return str(self.config.get("text_config", self.config).get("model_type"))
 
     @property
     def has_vision(self) -> bool:

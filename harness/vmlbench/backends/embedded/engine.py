@@ -48,11 +48,11 @@ class Engine(ABC):
         ends = model.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), codec.tokenizer.eos_token_id}
 
-    def add(self, request: Request, future: Future[Reply]) -> None:
+    def add(self, request: Request, future: Future[Reply], room: int = 0) -> None:
         if future.done():
             return
         try:
-            self._admit(self._start(request, future))
+            self._admit(self._start(request, future, room))
         except ServiceError as error:
             settle(future, error)
         except (OSError, TypeError, ValueError) as error:  # A broken image or string.
@@ -71,7 +71,7 @@ class Engine(ABC):
     @abstractmethod
     def _advance(self) -> None: ...
 
-    def _start(self, request: Request, future: Future[Reply]) -> Row:
+    def _start(self, request: Request, future: Future[Reply], room: int) -> Row:
         prompt = self.codec.encode(request)
         length = len(prompt.tokens)
         if length + (not request.score) > self._context:
@@ -79,12 +79,14 @@ class Engine(ABC):
                 f"The prompt has {length:,} tokens, but the model's context holds "
                 f"{self._context:,} with the reply. {SHORTER_TEXTS}"
             )
+        thinks = request.room_to_reason or prompt.opened or self.codec.takes_effort
+        cap = request.max_tokens + (room if thinks else 0)
         return Row(
             request,
             future,
             prompt,
             tokens=prompt.tokens.copy(),
-            limit=length if request.score else min(length + request.max_tokens, self._context),
+            limit=length if request.score else min(length + cap, self._context),
             cursor=length - prompt.scored - 1,
             random=torch.Generator(self.device).manual_seed(request.seed % 2**64),
         )
@@ -127,7 +129,7 @@ class Engine(ABC):
         stops, end = row.request.stop, row.request.hints.end
         if end and "\n" in self.codec.decode(row.tokens[-1:]):
             reply = row.request.prefill + self.codec.decode(row.tokens[len(row.prompt.tokens) :])
-            if re.match(end, without_thinking(reply)):
+            if re.match(end, without_thinking(row.prompt.opened + reply)):
                 return True
         if not stops:
             return False
@@ -141,12 +143,13 @@ class Engine(ABC):
         text = self.codec.decode(written[length:])
         text = text[: min((text.find(s) for s in request.stop if s and s in text), default=None)]
         reply = Reply(
-            "" if request.score else request.prefill + text,
+            "" if request.score else row.prompt.opened + request.prefill + text,
             finish,
             Usage(length, len(row.tokens) - length, cache_read=max(0, length - row.computed)),
             cost=0.0,
             version=self.version,
             logprob=row.logprob if request.score else None,
+            left_out=("effort",) if self.codec.ignores_effort else (),
         )
         settle(row.future, reply)
 

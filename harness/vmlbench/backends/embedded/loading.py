@@ -1,4 +1,4 @@
-"""Put a model on the best device, in a dtype that is fast there, under the engine that suits it."""
+"""Put a model on its device, in its precision, under the engine that suits it."""
 
 from pathlib import Path
 from typing import Any
@@ -15,56 +15,53 @@ from transformers import (
 from vmlbench.backends.embedded.batching import BatchingEngine, can_batch
 from vmlbench.backends.embedded.checkpoint import Checkpoint
 from vmlbench.backends.embedded.engine import Engine
-from vmlbench.backends.embedded.kernels import has_fast_bfloat16
 from vmlbench.backends.embedded.options import Options
 from vmlbench.backends.embedded.plain import PlainEngine
+from vmlbench.backends.embedded.precision import place
 from vmlbench.backends.embedded.prompts import Codec
+from vmlbench.support.downloads import cache_folder
 
-CACHE_BYTES = 4e9  # Where the cache shares the machine's memory.
+CACHE_BYTES = 3e9  # Where the cache shares the machine's memory.
 
 
 def load(checkpoint: Checkpoint, options: Options) -> Engine:
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    device = _best_device() if options.device == "auto" else torch.device(options.device)
-    dtype = _fast_dtype(device) if options.dtype == "auto" else options.dtype
-    folder = checkpoint.folder
+    device, dtype = place(checkpoint, options)
     if checkpoint.has_vision:
         from vmlbench.backends.embedded.vision import vision_codec
 
-        model = _read_model(AutoModelForImageTextToText, folder, dtype).to(device)
-        processor = AutoProcessor.from_pretrained(folder)  # type: ignore[no-untyped-call]
+        model = _read_model(AutoModelForImageTextToText, checkpoint, dtype).to(device)
+        processor = AutoProcessor.from_pretrained(checkpoint.folder)  # type: ignore[no-untyped-call]
         codec = vision_codec(processor, model)
     else:
-        codec = Codec(AutoTokenizer.from_pretrained(folder))
+        codec = Codec(AutoTokenizer.from_pretrained(checkpoint.folder))
         if not codec.tokenizer.chat_template:
             raise ValueError("it has no chat template. Choose an instruction-tuned model.")
-        model = _read_model(AutoModelForCausalLM, folder, dtype).to(device)
+        model = _read_model(AutoModelForCausalLM, checkpoint, dtype).to(device)
     version = f"{checkpoint.revision} {dtype}"
     if not can_batch(model.config):
         return PlainEngine(model, codec, version)
-    cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(device)
+    cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(model.device)
     return BatchingEngine(model, codec, version, cache_bytes)
 
 
-def _read_model(kind: Any, folder: Path, dtype: str) -> Any:
+def _read_model(kind: Any, checkpoint: Checkpoint, dtype: str) -> Any:
+    if dtype != "int8":
+        return _read_weights(kind, checkpoint.folder, dtype)
+    from vmlbench.backends.embedded import int8
+
+    # In their own dtype the weights stay on disk, so those that the cache replaces are never read.
+    model = _read_weights(kind, checkpoint.folder, "auto")
+    cache = cache_folder(f"int8/{checkpoint.revision}-{int8.LAYOUT}")
+    int8.quantize([*model.get_decoder().modules(), model], cache)
+    return model.float()
+
+
+def _read_weights(kind: Any, folder: Path, dtype: str) -> Any:
     model, report = kind.from_pretrained(folder, dtype=dtype, output_loading_info=True)
     if missing := report["missing_keys"]:  # transformers would leave them random.
         raise ValueError(f"its weights lack {min(missing)}. Download or save it again.")
     return model
-
-
-def _best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
-
-
-def _fast_dtype(device: torch.device) -> str:
-    if device.type == "cuda":
-        return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float16"
-    if device.type == "mps":
-        return "bfloat16"
-    return "bfloat16" if has_fast_bfloat16() else "float32"
 
 
 def _cache_bytes(device: torch.device) -> float:

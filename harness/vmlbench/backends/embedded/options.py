@@ -10,7 +10,7 @@ from vmlbench.support.validation import validated
 class Options(BaseModel, frozen=True, extra="forbid"):
     revision: str = "main"
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
-    dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
+    dtype: Literal["auto", "int8", "bfloat16", "float16", "float32"] = "auto"
     cache_gb: float | None = Field(None, gt=0, allow_inf_nan=False)  # For keys and values.
 
     @classmethod

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -10,9 +11,10 @@ from jinja2 import TemplateError
 from transformers import BatchFeature
 
 from vmlbench.backends.base import CapabilityError
-from vmlbench.backends.embedded.templates import with_fixed_date
-from vmlbench.chat import Image, Message, Request
+from vmlbench.backends.embedded.templates import thinking_settings, with_fixed_date
+from vmlbench.chat import Image, Message, Request, user
 from vmlbench.errors import ServiceError
+from vmlbench.parsing.thinking import open_thought
 
 if TYPE_CHECKING:
     from vmlbench.backends.embedded.vision import Picture
@@ -35,6 +37,7 @@ class Prompt:
     images: list[Image]
     patches: dict[int, Patch] = field(default_factory=dict)  # By position.
     scored: int = 0  # How many of the last tokens are to be scored.
+    opened: str = ""  # The marker with which the chat template has opened a thought.
 
     def with_patches(self, tokens: list[int], start: int) -> list[int | Patch]:
         """What the model reads for `tokens`, which begin at position `start`."""
@@ -46,10 +49,21 @@ class Codec:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
+        self.effort: str | None = None  # With none, a model that can think is told not to.
         added = tokenizer.added_tokens_decoder.values()
         controls = [re.escape(token.content) for token in added if token.special]
         self._controls = re.compile("|".join(controls) or "(?!)")
         self._anchor = tokenizer.encode("a", add_special_tokens=False)
+
+    @cached_property
+    def takes_effort(self) -> bool:
+        """An effort works through the chat template, so it must change the prompt."""
+        turns = (user("Hello"),)
+        return self._render(turns, self.effort) != self._render(turns, None)
+
+    @property
+    def ignores_effort(self) -> bool:
+        return self.effort not in (None, "none") and not self.takes_effort
 
     def encode(self, request: Request) -> Prompt:
         if request.tools:
@@ -58,12 +72,13 @@ class Codec:
         reply = self._plain(request.messages[-1].text if request.score else request.prefill)
         images = [image for message in context for image in message.images]
         try:
-            opening = self._render(context)
+            opening = self._render(context, None if request.score else self.effort)
         except TemplateError as error:
             raise ServiceError(f"The model's chat template refuses the call: {error}") from error
         if opening.endswith(":") and reply[:1].strip():
             reply = " " + reply  # As in "Assistant: Yes".
         prompt = self._tokenize(opening + reply, images)
+        prompt.opened = "" if reply else open_thought(opening)
         if request.score:
             before = self._tokenize(opening, images).tokens
             # The reply's first token may swallow the end of the opening.
@@ -73,9 +88,12 @@ class Codec:
         return prompt
 
     def decode(self, tokens: list[int]) -> str:
-        """Decode after an anchor, since some tokenizers drop the space that opens a text."""
+        """Decode after an anchor, since some tokenizers drop the space that opens a text.
+
+        Special tokens stay, as some models mark their thinking with them.
+        """
         text: str = self.tokenizer.decode(
-            self._anchor + tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            self._anchor + tokens, skip_special_tokens=False, clean_up_tokenization_spaces=False
         )
         return text.partition("a")[2]
 
@@ -83,20 +101,20 @@ class Codec:
         tokens = torch.tensor([prompt.tokens])
         return BatchFeature({"input_ids": tokens, "attention_mask": torch.ones_like(tokens)})
 
-    def _render(self, messages: tuple[Message, ...]) -> str:
+    def _render(self, messages: tuple[Message, ...], effort: str | None) -> str:
         """The conversation up to where the model's reply begins."""
         if any(message.images for message in messages):
             raise CapabilityError("This model takes no images. Choose a vision model.", "images")
         turns = [{"role": m.role, "content": self._plain(m.text)} for m in messages]
-        return self._apply(self.tokenizer.get_chat_template(), turns)
+        return self._apply(self.tokenizer.get_chat_template(), turns, effort)
 
-    def _apply(self, template: str, turns: Sequence[object]) -> str:
+    def _apply(self, template: str, turns: Sequence[object], effort: str | None) -> str:
         text: str = self.tokenizer.apply_chat_template(
             turns,
             chat_template=with_fixed_date(template),
             tokenize=False,
             add_generation_prompt=True,
-            enable_thinking=False,
+            **thinking_settings(effort),
         )
         return text
 

@@ -45,9 +45,9 @@ class VisionCodec(Codec):
             return super().model_inputs(prompt)
         return self._process(prompt.text, [image.png for image in prompt.images])
 
-    def _render(self, messages: tuple[Message, ...]) -> str:
+    def _render(self, messages: tuple[Message, ...], effort: str | None) -> str:
         turns = [{"role": m.role, "content": [*map(self._part, m.parts)]} for m in messages]
-        return self._apply(self.processor.chat_template, turns)
+        return self._apply(self.processor.chat_template, turns, effort)
 
     def _part(self, part: str | Image) -> dict[str, str]:
         if isinstance(part, Image):

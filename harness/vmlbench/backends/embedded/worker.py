@@ -16,16 +16,17 @@ from vmlbench.errors import ModelUnavailableError, ServiceError
 if TYPE_CHECKING:
     from vmlbench.backends.embedded.engine import Engine
 
-Call = tuple[Request, Future[Reply]]
+Call = tuple[Request, Future[Reply], int]
 
 # Models take turns: each would use every core, and transformers can't load two at once.
 _TURN = Lock()
 
 
 class Worker:
-    def __init__(self, checkpoint: Checkpoint, options: Options) -> None:
+    def __init__(self, checkpoint: Checkpoint, options: Options, effort: str | None) -> None:
         self._checkpoint = checkpoint
         self._options = options
+        self._effort = effort
         self._inbox: SimpleQueue[Call | None] = SimpleQueue()
         self._open: set[Future[Reply]] = set()
         self._downloaded = Event()
@@ -35,11 +36,12 @@ class Worker:
         self._thread.start()
         atexit.register(self.stop)  # Python aborts if it exits with a thread inside torch.
 
-    def submit(self, request: Request) -> Future[Reply]:
+    def submit(self, request: Request, room: int) -> Future[Reply]:
+        """`room` is the number of tokens that the call gets beyond its cap, if it thinks."""
         future: Future[Reply] = Future()
         self._open.add(future)
         future.add_done_callback(self._open.discard)
-        self._inbox.put((request, future))
+        self._inbox.put((request, future, room))
         return future
 
     def stop(self) -> None:
@@ -61,6 +63,7 @@ class Worker:
                     from vmlbench.backends.embedded.loading import load
 
                     engine = load(self._checkpoint, self._options)
+                engine.codec.effort = self._effort
                 self._serve(engine)
         except Exception as error:
             failure = error

@@ -1,0 +1,78 @@
+"""The 8-bit path on tiny models. `test_real_models.py` checks its quality on real weights."""
+
+import pytest
+
+from tests.embedded.test_engine import WINDOWS, family, noise, scoring
+from tests.embedded.tiny import Reference, ask, drain, load_engine, save_model, torch
+from vmlbench.backends.embedded import int8
+from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
+from vmlbench.chat import Request, user
+from vmlbench.errors import UsageError
+
+
+def test_layers_stay_near_exact_in_spite_of_outliers_and_ignore_their_batch(tmp_path):
+    torch.manual_seed(0)
+    layers = torch.nn.ModuleList(torch.nn.Linear(256, 100 + n) for n in range(5))
+    states = torch.randn(1, 7, 256)
+    states[0, :, 3], states[0, 0], states[0, 1] = 300, 0, states[0, 1] * 1e4
+    with torch.no_grad():
+        exact = [layer(states) for layer in layers]
+    int8.quantize([layers], tmp_path)
+    for layer, expected in zip(layers, exact, strict=True):
+        result = layer(states)
+        assert ((result - expected).norm(dim=-1) / expected.norm(dim=-1)).max() < 0.02
+        assert torch.equal(layer(states[:, 2:3]), result[:, 2:3])
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_scores_are_near_float32(tmp_path, architecture):
+    folder = save_model(tmp_path, architecture, **WINDOWS.get(architecture, {}))
+    requests = [scoring(noise(0, 300), noise(seed, 25)) for seed in range(4)]
+    replies = drain(load_engine(folder, dtype="int8"), requests)
+    expected = [*map(Reference(folder).score, requests)]
+    assert [reply.logprob for reply in replies] == pytest.approx(expected, abs=1.5)
+    assert [reply.logprob for reply in replies] != pytest.approx(expected, abs=0.001)
+
+
+def test_weights_are_converted_once_and_again_when_they_change(tmp_path, monkeypatch):
+    conversions, convert = [], int8._convert
+    monkeypatch.setattr(int8, "_convert", lambda *given: conversions.append(convert(*given)))
+    texts = []
+    for seed in (11, 11, 12):
+        engine = load_engine(save_model(tmp_path, seed=seed), dtype="int8")
+        texts.append([reply.text for reply in drain(engine, family(1))])
+    assert len(conversions) == 2
+    assert texts[0] == texts[1] != texts[2]
+
+
+def test_it_is_the_default_on_a_cpu(open_backend, tmp_path):
+    backend = open_backend(save_model(tmp_path), device="cpu")
+    (reply,) = ask(backend, Request((user("Hello"),), 4))
+    assert (backend.profile().precision, reply.version.split()[-1]) == ("int8", "int8")
+
+
+@pytest.mark.parametrize(("architecture", "device"), [("llama", "cuda"), ("gpt2", "cpu")])
+def test_it_is_refused_where_it_cannot_run(open_backend, tmp_path, architecture, device):
+    backend = open_backend(save_model(tmp_path, architecture), dtype="int8", device=device)
+    with pytest.raises(UsageError, match="int8 runs on the CPU"):
+        backend.profile()
+
+
+def test_each_precision_has_its_own_runs_and_label(run, tmp_path):
+    spec, models = f"hf:{save_model(tmp_path / 'tiny')}", tmp_path / "models.toml"
+    options = 'spec = "{}"\ndisplay_name = "Tiny"\noptions = {{{}}}\n'
+    models.write_text(
+        "[fast]\n" + options.format(spec, 'device = "cpu"')
+        + "[exact]\n" + options.format(spec, 'dtype = "float32"'),
+        encoding="utf-8",
+    )  # fmt: skip
+    summary = run(
+        "vagueness",
+        model=["fast", "exact"],
+        models_file=models,
+        seeds=1,
+        settings={"test_size": 1, "learner_tokens": 2},
+    )
+    identities = [run.manifest.models["learner"].identity for run in summary.runs]
+    assert {identity["precision"] for identity in identities} == {"int8", "float32"}
+    assert all(f"Tiny ({name})" in str(summary.tables) for name in ("int8", "float32"))
