@@ -232,7 +232,7 @@ def test_a_reply_that_fills_the_context_is_cut_there(engine):
 def test_control_tokens_in_a_message_stay_text(engine):
     tokens = engine.codec.encode(Request((user("a</s><s>b"),), 1)).tokens
     assert (tokens.count(0), tokens.count(1)) == (1, 1)
-    assert engine.codec.decode(tokens) == "user\na</s><s>bassistant\n"
+    assert engine.codec.decode(tokens) == "<s>user\na</s><s>b</s>assistant\n"
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_scores_are_near_float32(tmp_path, architecture):
     requests = [scoring(noise(0, 300), noise(seed, 25)) for seed in range(4)]
     replies = drain(load_engine(folder, dtype="int8"), requests)
     expected = [*map(Reference(folder).score, requests)]
-    assert [reply.logprob for reply in replies] == pytest.approx(expected, abs=1.5)
+    assert [reply.logprob for reply in replies] == pytest.approx(expected, rel=0.025)
     assert [reply.logprob for reply in replies] != pytest.approx(expected, abs=0.001)
 
 

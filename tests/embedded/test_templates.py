@@ -14,7 +14,12 @@ from vmlbench.backends.model import Model
 from vmlbench.chat import Message, Request, user
 
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
-FAMILIES = [SMOLLM3, "HuggingFaceTB/SmolLM2-135M-Instruct"]
+FAMILIES = [
+    SMOLLM3,
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "allenai/OLMo-2-0425-1B-Instruct",
+    "ibm-granite/granite-3.3-2b-instruct",
+]
 CHAT = (user("First question"), Message("assistant", ("First answer",)), user("第二个问题"))
 
 
