@@ -12,6 +12,7 @@ from vmlbench.chat import Image, Reply, Request
 from vmlbench.errors import DivergenceError
 from vmlbench.events import Callback, DescriptionChanged, StepEnded
 from vmlbench.parsing import UnreadableError
+from vmlbench.parsing.echoes import answer_of
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.support.hashing import digest
 from vmlbench.task import DataT
@@ -37,7 +38,7 @@ class Context(Generic[DataT]):
     send: Callback = lambda event: None
     # Stored replies are read again, and a call whose request has changed is made again.
     rescoring: bool = False
-    # Failed replies that were explained in other words, perhaps, than later requests quoted.
+    # Replies that were explained or cut otherwise, perhaps, where later requests quoted them.
     reworded_places: list[str] = field(default_factory=list)
 
     def render(self, name: str, /, **values: Any) -> tuple[str | Image, ...]:
@@ -68,6 +69,8 @@ class Context(Generic[DataT]):
             return stored
         reply = await self.call(role, request)
         entry = Entry(place, request_digest, role=role, reply=reply, failure=UNREAD)
+        if (answer := answer_of(reply, request.hints.end)) != reply.text.strip():
+            entry = structs.replace(entry, answer=answer)
         try:
             entry = read_entry(entry, read)
         finally:  # The reply is paid for, so it is kept even if the reader crashes.
@@ -84,6 +87,15 @@ class Context(Generic[DataT]):
         value = _as_stored(await compute())
         self.journal.append(Entry(place, inputs_digest, value))
         return value
+
+    def quote(self, entry: Entry, request: Request) -> str:
+        """Return the reply to `request` as a later turn of the conversation holds it."""
+        assert entry.reply
+        if entry.answer is not None:
+            return entry.answer
+        if (answer := answer_of(entry.reply, request.hints.end)) != entry.reply.text.strip():
+            self.reworded_places.append(entry.place)  # An earlier parser saw nothing to cut.
+        return answer
 
     def explain(self, failed: Entry, read: Reader) -> str:
         """Return why a reply gave no value, in words that a later request can quote."""

@@ -121,8 +121,7 @@ def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tu
     if not updates:
         raise UsageError(f"The optimizer was not asked for an update at step {number}.")
     request, entry = max(updates, key=lambda update: _is_taken(update[1], steps[number - 1]))
-    assert entry.reply is not None
-    return (*request.messages, Message("assistant", (without_thinking(entry.reply.text),)))
+    return (*request.messages, Message("assistant", (replay.quote(entry, request),)))
 
 
 def _is_taken(entry: Entry, step: Step) -> tuple[bool, bool, bool]:

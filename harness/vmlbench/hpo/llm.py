@@ -16,7 +16,6 @@ from vmlbench.hpo.searchers import Searcher, Trial
 from vmlbench.hpo.space import Config, Space, as_json, check
 from vmlbench.method import Calls
 from vmlbench.parsing import whole_text
-from vmlbench.parsing.thinking import without_thinking
 from vmlbench.prompts import PromptFolder
 from vmlbench.store.journal import Entry
 
@@ -79,8 +78,7 @@ class LlmSearcher(Searcher):
         entry = await ask_until_read(
             self.context, "optimizer", place, request, self._read, self._correct
         )
-        assert entry.reply
-        said = without_thinking(entry.reply.text)
+        said = self.context.quote(entry, request)
         if entry.failure:
             return Trial(None, said, failure=self.context.explain(entry, self._read))
         return Trial(check(self.briefing.space, entry.value), said)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Self, overload
+from typing import Any, Self, overload
 
 from pydantic import model_validator
 
@@ -48,7 +48,7 @@ def _method(function: Improve, calls: int) -> type[VML]:
     class Custom(VML, frozen=True):
         __doc__ = function.__doc__
         name = function.__name__.lower().strip("<_>").replace("_", "-")
-        version: ClassVar[int] = code
+        version = code
 
         @model_validator(mode="after")
         def _has_one_proposer(self) -> Self:

@@ -22,6 +22,10 @@ def echo_pattern(template: str, answer: Field) -> str:
     return rf"(?s)(?>.*?(?i:{answer.name.pattern})\W{{0,3}}[:：]).*?\n(?={'|'.join(copied)})"
 
 
+def answer_of(reply: Reply, end: str) -> str:
+    return without_thinking(up_to_end(reply, end).text)
+
+
 def up_to_end(reply: Reply, end: str) -> Reply:
     """Return the reply as a model would have given it that can stop where `end` matches."""
     answer = re.match(end, without_thinking(reply.text)) if end else None

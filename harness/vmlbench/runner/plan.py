@@ -123,6 +123,8 @@ def _release() -> str:
 
 
 def _model_record(backend: Backend) -> ModelRecord:
-    model = backend.model
-    identity = {**model.identity, "revision": backend.profile().revision}
+    model, profile = backend.model, backend.profile()
+    identity = {**model.identity, "revision": profile.revision}
+    if profile.precision:
+        identity["precision"] = profile.precision
     return ModelRecord(model.spec, model.display_name or model.spec, identity)

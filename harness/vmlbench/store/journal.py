@@ -25,6 +25,7 @@ class Entry(Record, frozen=True):
     clock: float = 0.0  # Seconds that the run had been going, over all its starts.
     check: str = ""
     explanation: str = ""  # Of the failure, in the reader's words.
+    answer: str | None = None  # The reply without its thinking or its echo, where it has either.
 
     @property
     def is_first_attempt(self) -> bool:

@@ -22,7 +22,6 @@ from vmlbench.methods.parts.base import (
 )
 from vmlbench.parsing import UnreadableError, whole_text
 from vmlbench.parsing.descriptions import DESCRIPTION, read_description, read_reasoning
-from vmlbench.parsing.thinking import without_thinking
 from vmlbench.store.journal import Entry
 
 FEEDBACK = ("loss", "prediction_gradient", "description_gradient")  # Before an indirect update.
@@ -84,15 +83,14 @@ class DirectProposer(Proposer):
             ask_until_read(review.context, "optimizer", place, request, read, correct)
             for place in places
         )
-        return [self._proposal(request, entry) for entry in entries if not entry.failure]
+        return [self._proposal(review, request, entry) for entry in entries if not entry.failure]
 
     def remember(self, proposal: Proposal) -> None:
         turns = proposal.conversation
         self._turns = turns[max(0, len(turns) - 2 * self.history) :]
 
-    def _proposal(self, request: Request, entry: Entry) -> Proposal:
-        assert entry.reply
-        said = without_thinking(entry.reply.text)
+    def _proposal(self, review: Review, request: Request, entry: Entry) -> Proposal:
+        said = review.context.quote(entry, request)
         conversation = (*request.messages, Message("assistant", (said,)))
         return Proposal(entry.value, reasoning=read_reasoning(said), conversation=conversation)
 

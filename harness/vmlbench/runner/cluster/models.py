@@ -53,7 +53,7 @@ class SpreadBackend(Backend):
             here = host.share.node == ray.get_runtime_context().get_node_id()
             name = str(folder.resolve()) if here else await self._send(folder, host)
             model = model.model_copy(update={"name": name})
-        await host.do("load", self._key, type(self._local), model, self.profile().revision)
+        await host.do("load", self._key, type(self._local), model, self.profile())
 
     async def _send(self, folder: Path, host: Host) -> str:
         """Copy a model's settings and weights, and none of what else lies beside them."""

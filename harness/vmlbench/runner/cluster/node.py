@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from vmlbench.backends.base import Backend
+from vmlbench.backends.base import Backend, Profile
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, UsageError, VmlbenchError
@@ -49,18 +49,19 @@ class Node:
         return str(folder)
 
     async def load(
-        self, key: str, create: Callable[[Model], Backend], model: Model, revision: str
+        self, key: str, create: Callable[[Model], Backend], model: Model, wanted: Profile
     ) -> None:
         backend = create(model)
         try:
-            found = (await asyncio.to_thread(backend.profile)).revision
+            found = await asyncio.to_thread(backend.profile)
         except UsageError as error:
             raise ModelUnavailableError(f"On a node: {error}") from None
-        if found != revision:
-            raise ModelUnavailableError(
-                f"A node has its revision {found}, and this machine has {revision}. "
-                "Name one with the model's option `revision`."
-            )
+        for fact, option in {"revision": "revision", "precision": "dtype"}.items():
+            if (theirs := getattr(found, fact)) != (ours := getattr(wanted, fact)):
+                raise ModelUnavailableError(
+                    f"A node has its {fact} {theirs}, and this machine has {ours}. "
+                    f"Name one with the model's option `{option}`."
+                )
         self._held[key] = backend
 
     async def complete(self, key: str, request: Request) -> Reply:
