@@ -108,6 +108,7 @@ class Reply(Record, frozen=True):
     left_out: tuple[str, ...] = ()  # Settings of the request that the model doesn't take.
     native: Any = None  # JSON that the provider wants back unchanged, such as thinking blocks.
     tier: str = ""  # The service's tier of speed and price, as it reports it.
+    seconds: float | None = None  # Of the attempt that gave it, without any wait for its turn.
 
     @property
     def message(self) -> Message:

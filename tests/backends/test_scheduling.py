@@ -142,3 +142,17 @@ def test_a_limit_per_minute_is_used_with_few_refusals():
     service = Service(spread=0.3, refuse=refuse)
     assert matrix(service, [10] * 20) < 1.1 * 2200 / 10
     assert len(service.starts) < 1.4 * 2200
+
+
+@pytest.mark.parametrize(("in_process", "expected"), [(False, [2, 2, 2]), (True, [2 / 3] * 3)])
+def test_a_replys_time_leaves_out_the_wait_for_its_turn(in_process, expected):
+    service, replies = Service(concurrency=1), []
+    service.profile = lambda: Profile(in_process=in_process)
+    gateway = Gateway(service)
+
+    async def main():
+        requests = [Request((user("?"),), 2)] * 3
+        replies.extend(await asyncio.gather(*map(gateway.complete, requests)))
+
+    assert simulate(main) >= sum(expected)
+    assert [reply.seconds for reply in replies] == pytest.approx(expected, abs=1e-3)

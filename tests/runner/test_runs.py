@@ -2,6 +2,7 @@ import asyncio
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from tests.player import play
 from tests.server import Fault
@@ -49,7 +50,8 @@ def test_a_services_fault_leaves_the_run_out_until_it_is_resumed(run, server, tm
     assert resumed.complete
     assert broken.calls + resumed.calls == 260
     assert resumed.runs[0].result.metrics == whole.result.metrics
-    assert resumed.runs[0].result.spending == whole.result.spending
+    for role, spent in resumed.runs[0].result.spending.items():
+        assert replace(spent, seconds=0) == replace(whole.result.spending[role], seconds=0)
 
 
 def test_each_role_gets_its_own_model(run, server):

@@ -22,6 +22,7 @@ from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.prices import FREE, Price
 from vmlbench.backends.reasoning import Call, Reasoning
 from vmlbench.backends.retries import Retries
+from vmlbench.backends.stopwatch import Stopwatch
 from vmlbench.backends.usage import with_unknown_counts
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
@@ -44,6 +45,7 @@ class Gateway:
         self._requests = Pacer(self.model.requests_per_minute)
         self._tokens = Pacer(self.model.tokens_per_minute)
         self._warmer = Warmer()
+        self._stopwatch = Stopwatch(shared=self.profile.in_process)
         self._reasoning = Reasoning(backend, self._persist)
         self._answers = 0
         self._abandoned = 0  # Calls given up since the last answer.
@@ -153,7 +155,7 @@ class Gateway:
         await self._sleep(0)
         try:
             async with asyncio.timeout(None if self.profile.in_process else timeout):
-                reply = await self.backend.complete(request)
+                reply = await self._stopwatch.timed(self.backend.complete(request))
         except TimeoutError:
             raise AnswerLostError(f"No reply within {timeout:.3g} s.") from None
         except ModelUnavailableError as error:
