@@ -15,6 +15,7 @@ from vmlbench.support.hashing import digest
 
 def runs_of(arm, values, model="m", settings=None, created="2027", status="complete", **metrics):
     settings = settings or {}
+    record = ModelRecord(model, model, {"name": model}) if isinstance(model, str) else model
     roles = ["learner", "optimizer"] if arm.method.name == "vml" else ["learner"]
     setup = digest([arm.task.name, arm.settings, model, settings, created])
     return [
@@ -27,7 +28,7 @@ def runs_of(arm, values, model="m", settings=None, created="2027", status="compl
                 task=arm.task.name,
                 method=arm.method.name,
                 seed=seed,
-                models=dict.fromkeys(roles, ModelRecord(model, model, {"name": model})),
+                models=dict.fromkeys(roles, record),
                 variant=arm.variant(settings),
                 settings=arm.resolve(settings).model_dump(mode="json"),
                 data={},

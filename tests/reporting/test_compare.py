@@ -4,6 +4,7 @@ import vmlbench
 from tests.reporting.made_up import runs_of, spending, store, texts, titled
 from vmlbench.errors import UsageError
 from vmlbench.methods.vml import VML
+from vmlbench.store.records import ModelRecord
 from vmlbench.suite import Arm
 from vmlbench_suites.vml import published
 from vmlbench_suites.vml.tasks.plane import CIRCLES
@@ -87,3 +88,16 @@ def test_the_command_prints_the_tables_and_writes_the_plot(cli, made, tmp_path):
     assert "Mean rank" in done.out
     assert "Tokens" in (tmp_path / "reports/compare/quality-against-cost.svg").read_text("utf-8")
     assert "runs.html" not in (tmp_path / "reports/compare/index.html").read_text("utf-8")
+
+
+def test_a_precision_is_in_the_label_and_plain_names_still_choose_and_order(results):
+    for spec, label, precision in [("a", "a", "int8"), ("a", "a", "float32"), ("b", "Bee", "int8")]:
+        record = ModelRecord(spec, label, {"name": spec, "precision": precision})
+        store(runs_of(LINE, [1], record), results)
+    store(runs_of(LINE, [1], "c"), results)
+
+    def labels(*names):
+        return [row[0] for row in texts(vmlbench.compare(results, model=names)[0])]
+
+    assert labels("Bee", "a") == labels("b", "a") == ["Bee (int8)", "a (float32)", "a (int8)"]
+    assert labels("c", "a (int8)") == ["c", "a (int8)"]

@@ -194,7 +194,7 @@ def _departures(run: StoredRun, arm: Arm) -> dict[str, Any]:
 def _model_labels(runs: Iterable[StoredRun]) -> dict[str, str]:
     """Give each model's identity a label of its own, also where users named two alike."""
     labels = {
-        digest(model.identity): model.label
+        digest(model.identity): model.title
         for run in runs
         for model in run.manifest.models.values()
     }

@@ -77,9 +77,7 @@ class Comparison:
         for arm in {arm.key: arm for arm in arms}.values():
             entrants = [entrant for entrant in board.entrants([arm]) if entrant.models]
             entrants.sort(
-                key=lambda e: [
-                    name not in {*e.specs.values(), *e.models.values()} for name in order
-                ]
+                key=lambda e: [not board.all_seeds(arm, e)[0].uses_any([name]) for name in order]
             )
             plain |= {entrant.label for entrant in entrants if not entrant.departures}
             scores = {e.label: Scores(arm.task.metric, board.all_seeds(arm, e)) for e in entrants}

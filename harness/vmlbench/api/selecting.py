@@ -11,7 +11,7 @@ def runs_of_models(results: Path, models: Sequence[str]) -> list[StoredRun]:
     """Open the runs of `models`, by spec or label, and those with no model. None means all."""
     runs = load_runs(results)
     records = [model for run in runs for model in run.manifest.models.values()]
-    known = sorted({name for model in records for name in (model.spec, model.label)})
+    known = sorted({name for model in records for name in model.names})
     for name in models:
         if name not in known:
             raise unknown("model", name, known)

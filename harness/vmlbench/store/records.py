@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from math import fsum
 from typing import Any, Literal, Self
 
 from vmlbench.chat import Record, Usage
@@ -17,6 +18,21 @@ class ModelRecord(Record, frozen=True):
     spec: str
     label: str
     identity: dict[str, Any]  # Backend, name, revision, deployment and settings.
+
+    def with_precision(self, name: str) -> str:
+        """Follow one of its names with the precision that it ran in, if it has one on record."""
+        precision = self.identity.get("precision")
+        return f"{name} ({precision})" if precision else name
+
+    @property
+    def title(self) -> str:
+        """What tables call it."""
+        return self.with_precision(self.label)
+
+    @property
+    def names(self) -> set[str]:
+        """All that a user may call it."""
+        return {self.spec, self.label, self.title, self.with_precision(self.spec)}
 
 
 class Manifest(Record, frozen=True):
@@ -48,6 +64,7 @@ class Spending(Record, frozen=True):
     refusals: dict[str, int]  # By category.
     versions: list[str]
     left_out: list[str]
+    seconds: float | None = None  # Of all the calls, added up. None where any is unknown.
 
     @property
     def has_counts(self) -> bool:
@@ -58,6 +75,7 @@ class Spending(Record, frozen=True):
     def of(cls, entries: list[Entry]) -> Self:
         replies = [entry.reply for entry in entries if entry.reply]
         costs = [reply.cost for reply in replies if reply.cost is not None]
+        times = [reply.seconds for reply in replies if reply.seconds is not None]
         return cls(
             calls=len(replies),
             usage=sum((reply.usage for reply in replies), Usage()),
@@ -66,6 +84,7 @@ class Spending(Record, frozen=True):
             refusals=_count(reply.refusal for reply in replies),
             versions=list(_count(reply.version for reply in replies)),
             left_out=list(_count(name for reply in replies for name in reply.left_out)),
+            seconds=round(fsum(times), 4) if len(times) == len(replies) else None,
         )
 
 

@@ -36,7 +36,8 @@ class StoredRun:
 
     @property
     def model(self) -> str:
-        return models_label({role: model.spec for role, model in self.manifest.models.items()})
+        models = self.manifest.models.items()
+        return models_label({role: model.with_precision(model.spec) for role, model in models})
 
     @property
     def variant(self) -> str:
@@ -52,7 +53,7 @@ class StoredRun:
 
     def uses_any(self, models: Iterable[str]) -> bool:
         """Tell whether the run has one of `models`, by spec or label, or has no model."""
-        names = {name for own in self.manifest.models.values() for name in (own.spec, own.label)}
+        names = {name for own in self.manifest.models.values() for name in own.names}
         return not names or not names.isdisjoint(models)
 
 

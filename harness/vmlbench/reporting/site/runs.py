@@ -79,7 +79,7 @@ def run_files(
 
 
 def _models(run: StoredRun) -> str:
-    return models_label({role: model.label for role, model in run.manifest.models.items()})
+    return models_label({role: model.title for role, model in run.manifest.models.items()})
 
 
 def _packed(page: object) -> bytes:
