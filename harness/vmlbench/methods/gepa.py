@@ -1,33 +1,23 @@
 """GEPA (Agrawal et al., arXiv 2507.19457) as a rival to VML, with the same learner and data."""
 
-from pydantic import Field
-
 from vmlbench.chat import Image
 from vmlbench.context import Context
 from vmlbench.errors import UsageError, require
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
+from vmlbench.methods.gepa_settings import GepaSettings
 from vmlbench.methods.learner import (
     ANSWER_TOKENS,
     DESCRIPTION_TOKENS,
     Learner,
-    LearnerMethod,
     estimate_calls,
 )
 from vmlbench.methods.parts.base import OPTIMIZER_TOKENS
 from vmlbench.methods.trace import Candidate
 
 
-class GEPA(LearnerMethod, frozen=True):
+class GEPA(GepaSettings, frozen=True):
     name = "gepa"
-
-    budget: int = Field(
-        default=220, ge=1, le=1_000_000, description="No iteration starts after so many calls."
-    )
-    holdout: int = Field(default=20, ge=1, description="Training examples that rank candidates.")
-    batch_size: int = Field(default=3, ge=1, description="Examples behind each reflection.")
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
-    reflection_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
 
     @property
     def stops_itself(self) -> bool:

@@ -11,7 +11,7 @@ from vmlbench.asking import ask_for_text
 from vmlbench.chat import Hints, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset
-from vmlbench.methods.gepa import GEPA
+from vmlbench.methods.gepa_settings import GepaSettings
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.trace import Candidate
 from vmlbench.store.journal import Entry
@@ -26,7 +26,7 @@ class Search:
 
     propose_new_texts = None  # GEPA's own prompt writes them.
 
-    def __init__(self, context: Context[Dataset], settings: GEPA) -> None:
+    def __init__(self, context: Context[Dataset], settings: GepaSettings) -> None:
         self.context, self.settings, self.data = context, settings, settings.reduced(context.data)
         self.learner, self.bridge = Learner(context, settings), Bridge()
         self.replies: dict[tuple[str, int], Entry] = {}  # By description and position.

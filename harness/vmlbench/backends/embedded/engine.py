@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from vmlbench.backends.embedded.checkpoint import gist
+from vmlbench.backends.embedded.futures import settle
 from vmlbench.backends.embedded.prompts import Codec, Prompt
 from vmlbench.backends.embedded.tree import EMPTY, Path
-from vmlbench.backends.embedded.worker import settle
 from vmlbench.backends.failures import SHORTER_TEXTS
 from vmlbench.chat import Finish, Reply, Request, Usage
 from vmlbench.errors import ServiceError

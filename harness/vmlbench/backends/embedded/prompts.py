@@ -1,10 +1,10 @@
 """From a conversation to tokens, and from tokens to text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from jinja2 import TemplateError
@@ -16,17 +16,26 @@ from vmlbench.chat import Image, Message, Request, user
 from vmlbench.errors import ServiceError
 from vmlbench.parsing.thinking import open_thought
 
-if TYPE_CHECKING:
-    from vmlbench.backends.embedded.vision import Picture
-
 # Put inside a control token that a message spells out. The text is tokenized apart there.
 _BREAK = "\ufdd0"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image, which the model encodes only when a pass needs it."""
+
+    png: bytes
+    encode: Callable[[bytes], torch.Tensor] = field(compare=False)
+
+    @property
+    def vectors(self) -> torch.Tensor:
+        return self.encode(self.png)
 
 
 class Patch(NamedTuple):
     """One of the vectors that stand for an image."""
 
-    picture: "Picture"
+    picture: Picture
     place: int
 
 

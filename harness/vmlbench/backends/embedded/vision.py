@@ -1,8 +1,6 @@
 """Prompts with images."""
 
 import io
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -10,22 +8,10 @@ import PIL.Image
 from torch import Tensor
 from transformers import BatchFeature
 
-from vmlbench.backends.embedded.prompts import Codec, Patch, Prompt
+from vmlbench.backends.embedded.prompts import Codec, Patch, Picture, Prompt
 from vmlbench.chat import Image, Message
 
 REMEMBERED_IMAGES = 1024
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An image, which the model encodes only when a pass needs it."""
-
-    png: bytes
-    encode: Callable[[bytes], Tensor] = field(compare=False)
-
-    @property
-    def vectors(self) -> Tensor:
-        return self.encode(self.png)
 
 
 class VisionCodec(Codec):

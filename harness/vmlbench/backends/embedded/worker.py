@@ -2,13 +2,13 @@
 
 import atexit
 import os
-from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING
 
 from vmlbench.backends.embedded.checkpoint import Checkpoint, gist
+from vmlbench.backends.embedded.futures import settle
 from vmlbench.backends.embedded.options import Options
 from vmlbench.chat import Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError
@@ -87,12 +87,3 @@ class Worker:
     def _fail_all(self, error: Exception) -> None:
         for future in self._open.copy():
             settle(future, error)
-
-
-def settle(future: Future[Reply], outcome: Reply | Exception) -> None:
-    """End a call, unless its caller has just cancelled it."""
-    with suppress(InvalidStateError):
-        if isinstance(outcome, Reply):
-            future.set_result(outcome)
-        else:
-            future.set_exception(outcome)

@@ -1,0 +1,15 @@
+"""The settings that the method `gepa` and its search share."""
+
+from pydantic import Field
+
+from vmlbench.methods.learner import LearnerMethod
+
+
+class GepaSettings(LearnerMethod, frozen=True):
+    budget: int = Field(
+        default=220, ge=1, le=1_000_000, description="No iteration starts after so many calls."
+    )
+    holdout: int = Field(default=20, ge=1, description="Training examples that rank candidates.")
+    batch_size: int = Field(default=3, ge=1, description="Examples behind each reflection.")
+    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    reflection_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
