@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -16,6 +17,28 @@ settings.register_profile("quick", derandomize=True, max_examples=100, deadline=
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+
+pytest.register_assert_rewrite("tests.real_servers.support")
+collect_ignore = ["real_servers"]  # They run in an environment of their own: tox -e servers
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skip_in_ci((yield))
+
+
+def _no_skip_in_ci(report):
+    """CI has all that the tests need. Only the contract may skip what a backend doesn't claim."""
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        path, _, reason = report.longrepr
+        if not Path(path).match("vmlbench/testing/*"):
+            report.outcome, report.longrepr = "failed", f"CI skips no test. {reason}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from vmlbench.backends.base import Backend, CapabilityError
+from vmlbench.backends.base import Backend, used_capabilities
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Hints, Image, Message, Reply, Request, Tool, user
 
@@ -38,7 +38,8 @@ ADD = Tool(
 class BackendContract:
     """Subclass this as `TestSomething`, and give it a class-scoped fixture `backend`.
 
-    The checks hold for any model that answers with a few words, however small it is.
+    The checks hold for any model that answers with a few words, however small it is. Each
+    capability in the backend's profile must work. Only the checks of other capabilities skip.
     """
 
     @pytest.fixture(scope="class")
@@ -56,13 +57,11 @@ class BackendContract:
 
     @pytest.fixture
     def ask(self, gateway: Gateway, loop: asyncio.Runner) -> Ask:
-        """Make a call. A model that says that it lacks the capability skips the test."""
-
         def ask(request: Request) -> Reply:
-            try:
-                return loop.run(gateway.complete(request))
-            except CapabilityError as error:
-                pytest.skip(str(error))
+            for capability in used_capabilities(request):
+                if capability not in gateway.profile.capabilities:
+                    pytest.skip(f"The backend doesn't claim {capability}.")
+            return loop.run(gateway.complete(request))
 
         return ask
 
@@ -85,9 +84,10 @@ class BackendContract:
     def test_reply_cut_at_the_cap_says_so(self, backend: Backend, ask: Ask) -> None:
         request = replace(COUNT, max_tokens=1)
         reply = ask(request)
-        if backend.most_output(request) > 1:
-            pytest.skip("The model gets room to reason, so the cap is not the reply's.")
-        assert (reply.finish, reply.usage.output) == ("length", 1)
+        if (cap := backend.most_output(request)) == 1:
+            assert (reply.finish, reply.usage.output) == ("length", 1)
+        else:  # The model has room to reason, and may have got it on a second attempt.
+            assert reply.usage.output <= request.max_tokens + cap
 
     def test_text_ends_before_a_stop_sequence(self, ask: Ask) -> None:
         reply = ask(replace(COUNT, stop=("e", "o")))

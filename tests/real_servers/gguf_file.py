@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+import gguf
+from safetensors.torch import load_file
+
 
 def write_gguf(folder: Path, target: Path) -> None:
-    import gguf
-    from safetensors.torch import load_file
-
     def read(name):
         return json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
 
