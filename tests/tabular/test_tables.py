@@ -145,7 +145,7 @@ def changed(row, column, cell):
         (TABLE[:4], {}, "at least 5"),
         (changed(3, 3, ""), {}, "'Price' is empty in line 4 .*skip_unlabelled"),
         (changed(3, 3, "NA"), {}, "is empty in line 4 .*text=Price"),
-        (changed(3, 3, "-"), {}, "no value in line 4"),
+        (changed(3, 3, "-"), {}, "is empty in line 4 .*If '-' is a class, set text=Price"),
         (changed(3, 3, "about 7"), {}, "holds numbers, but line 4 has 'about 7'"),
         (changed(3, 3, "1e999"), {}, "line 4 has '1e999'"),
         (changed(3, 0, "7 m²"), {}, "line 4 has '7 m²'"),

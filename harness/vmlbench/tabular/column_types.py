@@ -86,10 +86,8 @@ class ColumnReader:
         marks = self._marks_in_use or ({"."} if usual else set())
         if len(marks) == 1 and marks != {separator}:
             return readings[next(iter(marks))]
-        raise UsageError(
-            f"In {places[example]}, {example!r} in the column {name!r} may be {point[example]} or "
-            f"{comma[example]}. Set the decimal mark: decimal=. or decimal=,"
-        )
+        remedy = "Set the decimal mark: decimal=. or decimal=,"
+        raise _ambiguous(name, places[example], example, [point, comma], remedy)
 
     @cached_property
     def _marks_in_use(self) -> set[str]:
@@ -108,11 +106,16 @@ class ColumnReader:
             return readings[self.options.dates]
         first, *others = [*readings.values()] or [{}]
         for text in (text for other in others for text in texts if other[text] != first[text]):
-            raise UsageError(
-                f"In {places[text]}, {text!r} in the column {name!r} may be {first[text]} or "
-                f"{others[0][text]}. Set dates=day-first or dates=month-first."
-            )
+            remedy = "Set dates=day-first or dates=month-first."
+            raise _ambiguous(name, places[text], text, [first, others[0]], remedy)
         return first
+
+
+def _ambiguous(
+    column: str, place: str, text: str, readings: Sequence[dict[str, Value]], remedy: str
+) -> UsageError:
+    values = " or ".join(str(reading[text]) for reading in readings)
+    return UsageError(f"In {place}, {text!r} in the column {column!r} may be {values}. {remedy}")
 
 
 def _best_readings(texts: list[str]) -> dict[str, tuple[dict[str, Value], str]]:

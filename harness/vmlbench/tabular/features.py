@@ -1,58 +1,66 @@
-"""Rows as numbers, for the classical controls. All of it is learned from training rows alone."""
+"""Rows as numbers, for the classical controls. All of it is learned from training rows alone.
+
+The numbers are part of a task's name, so a change to them or their order loses paid runs.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from statistics import median
+from typing import Any
+
+import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from vmlbench.tabular.schema import Column
 from vmlbench.tabular.values import Value
 
 MAX_TERMS = 200  # For each column.
-Encoder = Callable[[Value], list[float]]
+Rows = Sequence[Sequence[Value]]
 
 
-def row_encoder(
-    columns: Sequence[Column], train: Sequence[Sequence[Value]]
-) -> Callable[[Sequence[Value]], tuple[float, ...]]:
+def encode(columns: Sequence[Column], train: Rows, rows: Rows) -> list[tuple[float, ...]]:
     """Free text alone gets no numbers, since the controls read such text themselves."""
-    pairs = list(zip(columns, zip(*train, strict=True), strict=True))
-    if all(column.kind == "text" and not _is_category(values) for column, values in pairs):
-        return lambda row: ()
-    encoders = [_terms(seen) if c.kind == "text" else _quantity(seen) for c, seen in pairs]
-    return lambda row: tuple(
-        number for encode, value in zip(encoders, row, strict=True) for number in encode(value)
-    )
+    seen = list(zip(columns, zip(*train, strict=True), strict=True))
+    if all(column.kind == "text" and not _is_category(values) for column, values in seen):
+        return [()] * len(rows)
+    steps = [
+        (_flags(values), n) if column.kind == "text" else (_quantity(), [n])
+        for n, (column, values) in enumerate(seen)
+    ]
+    encoder = make_column_transformer(*steps, sparse_threshold=0).fit(np.array(train, object))
+    return list(map(tuple, encoder.transform(np.array(rows, object)).tolist()))
 
 
 def _is_category(values: Sequence[Value]) -> bool:
     return len(set(values)) <= len(values) / 2
 
 
-def _quantity(seen: Sequence[Value]) -> Encoder:
+def _quantity() -> Any:
     """A number, or a date's day. A missing one is the median."""
 
-    def size(value: int | float | str) -> float:
-        return float(datetime.fromisoformat(value).toordinal() if isinstance(value, str) else value)
+    def size(value: Value) -> Value:
+        return datetime.fromisoformat(value).toordinal() if isinstance(value, str) else value
 
-    middle = median([size(value) for value in seen if value is not None] or [0.0])
-    return lambda value: [middle if value is None else size(value)]
+    return make_pipeline(
+        FunctionTransformer(np.vectorize(size, [object])),
+        SimpleImputer(strategy="median", keep_empty_features=True),
+    )
 
 
-def _terms(seen: Sequence[Value]) -> Encoder:
+def _flags(seen: Sequence[Value]) -> Any:
     """A flag for each common category, or for each common word of free text."""
-    category = _is_category(seen)
+    is_category = _is_category(seen)
 
     def terms(value: Value) -> set[str]:
         text = str(value or "").casefold()
-        return {text} if category else set(re.findall(r"\w+", text))
+        return {text} if is_category else set(re.findall(r"\w+", text))
 
+    # `max_features` would break ties between terms in no fixed way.
     counts = Counter(term for value in seen for term in terms(value))
     common = sorted(counts, key=lambda term: (-counts[term], term))[:MAX_TERMS]
-
-    def encode(value: Value) -> list[float]:
-        present = terms(value)
-        return [float(term in present) for term in common]
-
-    return encode
+    return CountVectorizer(analyzer=terms, vocabulary=common, dtype=float) if common else "drop"

@@ -95,10 +95,10 @@ class Grid:
         def aligned(row: Row) -> Row:
             cells = [*row[1], *[None] * (end - len(row[1]))]
             if stray := filled([*(cells[n] for n in gaps), *cells[end:]]):
-                remedy = f", or put quotes round a cell that holds {separator!r}" * bool(separator)
+                quoting = f", or put quotes round a cell that holds {separator!r}"
                 raise UsageError(
                     f"In {unit} {row[0]}, {stray[0]!r} stands under no column name. "
-                    f"Name its column{remedy}."
+                    f"Name its column{quoting if separator else ''}."
                 )
             return row[0], [cells[n] for n in named]
 

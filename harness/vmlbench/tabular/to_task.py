@@ -9,7 +9,6 @@ from typing import Any
 
 from vmlbench.errors import UsageError
 from vmlbench.tabular.column_types import NOT_AVAILABLE, ColumnReader
-from vmlbench.tabular.features import row_encoder
 from vmlbench.tabular.file_formats import read_grid
 from vmlbench.tabular.grid import Grid, filled, is_blank, name_key, some, tidy
 from vmlbench.tabular.options import TableOptions
@@ -47,6 +46,8 @@ class _Table:
             raise UsageError(f"It has {len(self.rows)} rows, and at least {MIN_ROWS} are needed.")
 
     def split(self) -> Split:
+        from vmlbench.tabular.features import encode  # scikit-learn is slow to import.
+
         targets, labels, reason = self._targets()
         train, test = self._choose(targets, labels)
         columns, rows = self._inputs([*train, *test])
@@ -54,10 +55,11 @@ class _Table:
         shown = _shown_names(self.grid.names)
         named = tuple(Column(shown[column.name], column.kind) for column in columns)
         schema = Schema(named, shown[self.target_name], labels, decimals)
-        encode = row_encoder(columns, [rows[n] for n in train])
+        numbers = encode(columns, [rows[n] for n in train], [*rows.values()])
+        features = dict(zip(rows, numbers, strict=True))
 
         def examples(chosen: list[int]) -> Any:
-            return tuple((schema.show(rows[n]), targets[n], encode(rows[n])) for n in chosen)
+            return tuple((schema.show(rows[n]), targets[n], features[n]) for n in chosen)
 
         notes = (
             self._kind_note(labels, reason),
@@ -78,12 +80,14 @@ class _Table:
         if len(empty) == len(rows):
             raise UsageError(f"The target {self.target_name!r} is empty in every row.")
         if empty and not self.options.skip_unlabelled:
-            raise self._no_target(empty)
+            raise self._no_target(empty, ", or set skip_unlabelled=true")
         if empty:
             self.notes.append(f"Left out: {len(empty):,} of the rows, which have no target.")
         return [row for row in rows if not is_empty(row[1][self.target])]
 
-    def _no_target(self, rows: Sequence[tuple[str, Sequence[Any]]]) -> UsageError:
+    def _no_target(
+        self, rows: Sequence[tuple[str, Sequence[Any]]], way_out: str = ""
+    ) -> UsageError:
         place, cells = rows[0]
         more = f", and in {len(rows) - 1:,} more" if len(rows) > 1 else ""
         mark = cells[self.target]
@@ -91,7 +95,7 @@ class _Table:
         return UsageError(
             f"The target {self.target_name!r} is empty in {place} "
             f"({some([str(cell)[:30] for cell in filled(cells)], 3)}){more}. Fill in or delete "
-            "such rows, or set skip_unlabelled=true." + ("" if is_blank(mark) else as_class)
+            f"such rows{way_out}." + ("" if is_blank(mark) else as_class)
         )
 
     def _targets(self) -> tuple[list[Any], tuple[int | str, ...], str]:
@@ -99,12 +103,8 @@ class _Table:
         name, wanted = self.target_name, self.options.kind
         cells = [(place, cells[self.target]) for place, cells in self.rows]
         kind, values = self.reader.read(self.target, cells)
-        for (place, cell), value in zip(cells, values, strict=True):
-            if value is None:
-                raise UsageError(
-                    f"The target {name!r} has no value in {place}, only {cell!r}. Fill in or "
-                    f"delete that row, or set text={name} if that is a class."
-                )
+        if empty := [row for row, value in zip(self.rows, values, strict=True) if value is None]:
+            raise self._no_target(empty)
         distinct: set[Any] = set(values)
         if len(distinct) == 1:
             raise UsageError(
@@ -206,11 +206,12 @@ class _Table:
         if self.options.kind:
             return f"{note}, as set."
         other = "regression" if labels else "classification"
-        change = f" To change that, set kind={other}." * (not labels or isinstance(labels[0], int))
+        is_numeric = not labels or isinstance(labels[0], int)
+        change = f" To change that, set kind={other}." if is_numeric else ""
         return f"{note}, since {reason.replace('it', self.target_name, 1)}.{change}"
 
     def _split_note(self, train: int, test: int, classes: bool) -> str:
-        drawn = "drawn at random" + " with each class in its share" * classes
+        drawn = "drawn at random with each class in its share" if classes else "drawn at random"
         if held_out := self.grid.held_out:
             sizes = f"{train:,} {self.grid.unit}s to train and {test:,} {held_out.unit}s to test"
             return f"Split: the data set's own, with {sizes}, {drawn}."
