@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import file_digest
 from pathlib import Path
 from uuid import uuid4
 
@@ -55,31 +54,19 @@ class Download:
 
     def fetch(self, data_dir: Path | None = None) -> Path:
         """Return the file, downloading it if `find` finds none."""
-        from http.client import HTTPException
-        from urllib.request import urlopen
-
-        from rich.console import Console
-        from rich.progress import Progress
-
         if found := self.find(data_dir):
             return found
+        import pooch
+
         path = cache_folder("data") / self.name
-        print(f"Downloading {self.url} to {path}", file=sys.stderr)
-        algorithm, expected = self.checksum.split(":")
-        with replacing(path) as scratch, scratch.open("w+b") as file:
-            try:
-                with (
-                    urlopen(self.url, timeout=TIMEOUT_SECONDS) as response,
-                    Progress(console=Console(stderr=True), transient=True) as progress,
-                ):
-                    bar = progress.add_task(self.name, total=response.length)
-                    while block := response.read(2**16):
-                        progress.advance(bar, file.write(block))
-            except (OSError, HTTPException) as error:
-                raise self._failure(str(error)) from error
-            file.seek(0)
-            if file_digest(file, algorithm).hexdigest() != expected:
-                raise self._failure("its checksum is not the published one")
+        downloader = pooch.HTTPDownloader(sys.stderr.isatty(), 2**16, timeout=TIMEOUT_SECONDS)
+        try:
+            pooch.retrieve(self.url, self.checksum, self.name, path.parent, downloader=downloader)
+        except OSError as error:
+            raise self._failure(str(_first_cause(error))) from error
+        except ValueError as error:
+            raise self._failure("its checksum is not the published one") from error
+        path.chmod(0o644)  # pooch makes it private, but a cache folder may be shared.
         return path
 
     def _failure(self, cause: str) -> UsageError:
@@ -87,3 +74,8 @@ class Download:
             f"Can't download {self.url}: {cause}. Try again, or save it as {self.name} in a "
             "folder and name that folder with --data-dir."
         )
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """`requests` wraps a plain cause, such as "timed out", in errors about its own workings."""
+    return _first_cause(error.__context__) if error.__context__ else error
