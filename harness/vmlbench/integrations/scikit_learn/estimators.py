@@ -211,7 +211,7 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class VMLRegressor(RegressorMixin, _VMLEstimator):  # type: ignore[misc]
-    """A regressor whose model is a description in words. docs/own-data.md lists its parameters."""
+    """A regressor whose model is a description in words. docs/estimators.md has its parameters."""
 
     def _targets(self, y: Any) -> tuple[list[Any], tuple[Any, ...], tuple[Any, ...]]:
         numbers = check_array(y, dtype=float, ensure_2d=False, input_name="y")
@@ -222,7 +222,7 @@ class VMLRegressor(RegressorMixin, _VMLEstimator):  # type: ignore[misc]
 
 
 class VMLClassifier(ClassifierMixin, _VMLEstimator):  # type: ignore[misc]
-    """A classifier whose model is a description in words. docs/own-data.md lists its parameters."""
+    """A classifier whose model is a description in words. docs/estimators.md has its parameters."""
 
     def _targets(self, y: Any) -> tuple[list[Any], tuple[Any, ...], tuple[Any, ...]]:
         check_classification_targets(y)
