@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.embedded.tiny import DEVICES, Reference, ask, save_model
-from vmlbench.backends.embedded import EmbeddedBackend
+from vmlbench.backends.embedded import EmbeddedBackend, loading
 from vmlbench.backends.model import Model
 from vmlbench.chat import Request, user
 from vmlbench.errors import ModelUnavailableError, ServiceError, UsageError
@@ -117,3 +117,18 @@ def test_missing_weights_are_not_made_up(open_backend, folder, tmp_path):
     shutil.copy(folder / "config.json", shallow)
     with pytest.raises(ModelUnavailableError, match=r"weights lack model\.layers\.1"):
         ask(open_backend(shallow), HELLO)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gpt2"])
+def test_the_last_model_stays_loaded_until_another_is(tmp_path, monkeypatch, architecture):
+    reads, read = [], loading._read_weights
+    monkeypatch.setattr(loading, "_read_weights", lambda *given: reads.append(1) or read(*given))
+    first, second = (save_model(tmp_path / str(n), architecture, seed=20 + n) for n in range(2))
+    counts, texts = [], []
+    for path in (first, first, second, first):
+        backend = EmbeddedBackend(Model(backend="hf", name=str(path)))
+        texts.append(ask(backend, HELLO)[0].text)
+        asyncio.run(backend.close())
+        counts.append(len(reads))
+    assert counts == [1, 1, 2, 3]
+    assert texts[0] == texts[1] == texts[3] != texts[2]

@@ -38,11 +38,11 @@ def test_weights_are_converted_once_and_again_when_they_change(tmp_path, monkeyp
     conversions, convert = [], int8._convert
     monkeypatch.setattr(int8, "_convert", lambda *given: conversions.append(convert(*given)))
     texts = []
-    for seed in (11, 11, 12):
+    for seed in (11, 12, 11):
         engine = load_engine(save_model(tmp_path, seed=seed), dtype="int8")
         texts.append([reply.text for reply in drain(engine, family(1))])
     assert len(conversions) == 2
-    assert texts[0] == texts[1] != texts[2]
+    assert texts[0] == texts[2] != texts[1]
 
 
 def test_it_is_the_default_on_a_cpu(open_backend, tmp_path):

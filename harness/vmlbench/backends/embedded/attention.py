@@ -22,16 +22,18 @@ MAX_SLOTS = 500_000
 class Store:
     """The keys and values of every layer, each as (key heads then value heads, slot, width)."""
 
-    def __init__(self, config: Any, size: float, like: Tensor) -> None:
+    def __init__(self, config: Any, size: float, like: Tensor, is_int8: bool) -> None:
+        # Qwen2's keys have large biases, so its scores can't be rounded to bfloat16.
+        may_round = config.model_type != "qwen2"
+        self.attend = kernels.attend if may_round and kernels.applies(like) else _attend
+        if is_int8 and may_round and kernels.has_fast_bfloat16():
+            like = like.new_empty(0, dtype=torch.bfloat16)
         heads, layers = 2 * config.num_key_value_heads, config.num_hidden_layers
         width = getattr(config, "head_dim", 0) or config.hidden_size // config.num_attention_heads
         self.capacity = min(int(size / (layers * heads * width * like.element_size())), MAX_SLOTS)
         self.layers = [like.new_empty(heads * self.capacity, width) for _ in range(layers)]
         self.scratch = like.new_empty(0, width)  # Reused, because fresh pages are slow.
         self._offsets = torch.arange(heads, device=like.device)[:, None] * self.capacity
-        # Qwen2's keys have large biases, so its scores can't be rounded to bfloat16.
-        rounds = kernels.applies(like) and config.model_type != "qwen2"
-        self.attend = kernels.attend if rounds else _attend
 
     def index(self, slots: np.ndarray) -> Tensor:
         """Where these slots lie in a layer, for every head."""
@@ -59,18 +61,19 @@ class Batch:
     ) -> Tensor:
         """Store the `new` keys and values, and attend. Tensors are (heads, tokens, width)."""
         cache, scratch = self._store.layers[layer], self._store.scratch
-        cache.index_copy_(0, self._written, new.flatten(0, 1))
+        cache.index_copy_(0, self._written, new.flatten(0, 1).to(cache.dtype))
         heads, width = len(new) // 2, new.shape[2]
         repeats = len(query) // heads
         if window not in self._masks:
             self._masks[window] = [self._mask(group, window, repeats) for group in self._groups]
         # Query heads that share a key head are laid out as further queries of that head.
-        folded = query.view(heads, repeats, -1, width).transpose(1, 2).flatten(1, 2)
+        folded = query.to(cache.dtype).view(heads, repeats, -1, width).transpose(1, 2).flatten(1, 2)
         parts = torch.split(folded, [group.queries * repeats for group in self._groups], 1)
         outputs = []
         for part, read, mask in zip(parts, self._read, self._masks[window], strict=True):
             outputs.append(self._store.attend(part, cache, read, scratch, mask, scale))
-        return torch.cat(outputs, 1).view(heads, -1, repeats, width).transpose(0, 1).flatten(1, 2)
+        joined = torch.cat(outputs, 1).to(query.dtype)
+        return joined.view(heads, -1, repeats, width).transpose(0, 1).flatten(1, 2)
 
     def _mask(self, group: Group, window: int | None, repeats: int) -> Tensor:
         like = self._store.scratch

@@ -48,7 +48,9 @@ class Plan:
 
 
 class BatchingEngine(Engine):
-    def __init__(self, model: Any, codec: Codec, version: str, cache_bytes: float) -> None:
+    def __init__(
+        self, model: Any, codec: Codec, version: str, cache_bytes: float, is_int8: bool = False
+    ) -> None:
         super().__init__(model, codec, version)
         self._decoder = model.get_decoder()
         self._decoder.set_attn_implementation(attention.NAME)
@@ -56,7 +58,7 @@ class BatchingEngine(Engine):
         if kernels.applies(self._embed.weight):
             kernels.pack(model)
         kernels.keep_freed_memory()
-        self._store = Store(self._decoder.config, cache_bytes, like=self._embed.weight)
+        self._store = Store(self._decoder.config, cache_bytes, self._embed.weight, is_int8)
         self._tree = PrefixTree(self._store.capacity)
         self._tuning = CPU if self.device.type == "cpu" else GPU
         self._drafter = Drafter()

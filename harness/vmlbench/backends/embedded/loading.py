@@ -17,32 +17,46 @@ from vmlbench.backends.embedded.checkpoint import Checkpoint
 from vmlbench.backends.embedded.engine import Engine
 from vmlbench.backends.embedded.options import Options
 from vmlbench.backends.embedded.plain import PlainEngine
-from vmlbench.backends.embedded.precision import place
+from vmlbench.backends.embedded.precision import Placement, place
 from vmlbench.backends.embedded.prompts import Codec
 from vmlbench.support.downloads import cache_folder
 
 CACHE_BYTES = 3e9  # Where the cache shares the machine's memory.
 
+# The last model stays loaded, since a program such as an estimator opens it again for each call.
+_loaded: dict[tuple[str, Placement], tuple[Any, Any]] = {}
+
 
 def load(checkpoint: Checkpoint, options: Options) -> Engine:
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    device, dtype = place(checkpoint, options)
+    placement = place(checkpoint, options)
+    key = checkpoint.revision, placement
+    if key not in _loaded:
+        _loaded.clear()
+        _loaded[key] = _read(checkpoint, *placement)
+    model, processor = _loaded[key]
     if checkpoint.has_vision:
         from vmlbench.backends.embedded.vision import vision_codec
 
-        model = _read_model(AutoModelForImageTextToText, checkpoint, dtype).to(device)
-        processor = AutoProcessor.from_pretrained(checkpoint.folder)  # type: ignore[no-untyped-call]
         codec = vision_codec(processor, model)
     else:
-        codec = Codec(AutoTokenizer.from_pretrained(checkpoint.folder))
-        if not codec.tokenizer.chat_template:
-            raise ValueError("it has no chat template. Choose an instruction-tuned model.")
-        model = _read_model(AutoModelForCausalLM, checkpoint, dtype).to(device)
-    version = f"{checkpoint.revision} {dtype}"
+        codec = Codec(processor)
+    version = f"{checkpoint.revision} {placement.dtype}"
     if not can_batch(model.config):
         return PlainEngine(model, codec, version)
     cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(model.device)
-    return BatchingEngine(model, codec, version, cache_bytes)
+    return BatchingEngine(model, codec, version, cache_bytes, placement.dtype == "int8")
+
+
+def _read(checkpoint: Checkpoint, device: str, dtype: str) -> tuple[Any, Any]:
+    """Return the model, and its tokenizer or processor."""
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    if checkpoint.has_vision:
+        processor = AutoProcessor.from_pretrained(checkpoint.folder)  # type: ignore[no-untyped-call]
+        return _read_model(AutoModelForImageTextToText, checkpoint, dtype).to(device), processor
+    tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder)
+    if not tokenizer.chat_template:
+        raise ValueError("it has no chat template. Choose an instruction-tuned model.")
+    return _read_model(AutoModelForCausalLM, checkpoint, dtype).to(device), tokenizer
 
 
 def _read_model(kind: Any, checkpoint: Checkpoint, dtype: str) -> Any:

@@ -14,7 +14,9 @@ class PlainEngine(Engine):
     def __init__(self, model: Any, codec: Codec, version: str) -> None:
         super().__init__(model, codec, version)
         # No penalties or cut-offs of the model's own.
-        model.generation_config = GenerationConfig.from_dict({})
+        model.generation_config = GenerationConfig.from_dict(
+            {"eos_token_id": model.generation_config.eos_token_id}
+        )
 
     def _advance(self) -> None:
         row = self.rows[0]
