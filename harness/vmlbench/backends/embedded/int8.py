@@ -58,7 +58,7 @@ class Int8Linear(nn.Module):
         result = torch.from_numpy(self._session.run(None, inputs)[0])
         if self._bias is not None:
             result += self._bias
-        return result.unflatten(0, states.shape[:-1])
+        return result.view(*states.shape[:-1], -1)
 
 
 def quantize(parents: Sequence[nn.Module], cache: Path) -> None:
