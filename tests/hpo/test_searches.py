@@ -226,3 +226,15 @@ def test_an_llm_that_proposes_nothing_shows_as_failed(run, server):
     assert float(row[1].text) > 0.39
     assert row[3].text == "failed"
     assert "100% unanswered" in row[3].detail
+
+
+def test_past_the_sources_sizes_a_prompt_holds_the_best_and_the_latest_trials(search, server):
+    stored, trials = search(LlmSearch(trials=50))
+    errors = [float(f"{trial.error:.6g}") for trial in trials]
+    assert [len(errors_in(request)) for request in server.requests] == [*range(30), *[30] * 20]
+    shown = errors_in(server.requests[-1])
+    assert (sorted(shown[:15]), shown[15:]) == (sorted(errors[:34])[:15], errors[34:49])
+    assert "shown_trials=30" in stored.variant
+    # A search that the bound doesn't touch is the one that was stored before there was a bound.
+    for method in (LlmSearch(trials=30), LlmThenTpe(trials=50)):
+        assert method.shown_trials == method.earlier_settings()["shown_trials"]

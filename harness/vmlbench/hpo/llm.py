@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import structs
 from pydantic import BaseModel, Field
 
 from vmlbench.asking import ask_until_read, with_correction
@@ -21,6 +20,9 @@ from vmlbench.store.journal import Entry
 
 PROMPTS = PromptFolder(Path(__file__).parent / "prompts")
 TEMPLATES = [f"hpo/search_{name}" for name in ("start", "result", "answer", "again")]
+OMITTED_TEMPLATE = "hpo/search_omitted"
+SHOWN_TRIALS = 30  # The sources' longest search, which is therefore shown whole.
+SHOWN_TRIALS_MEANING = "Of more earlier trials, the best and the latest are listed. 0 shows all."
 
 
 class Conversation(BaseModel, frozen=True, extra="forbid"):
@@ -55,7 +57,7 @@ class Briefing:
     space: Space
     score_name: str
     trials: int | None
-    maximize: bool = False
+    shown_trials: int = 0  # The most that one prompt holds, if not 0.
 
 
 class LlmSearcher(Searcher):
@@ -81,41 +83,58 @@ class LlmSearcher(Searcher):
         said = self.context.quote(entry, request)
         if entry.failure:
             return Trial(None, said, failure=self.context.explain(entry, self._read))
-        return Trial(check(self.briefing.space, entry.value), said)
+        return Trial(self._checked(entry.value), said)
+
+    def _checked(self, config: Config) -> Config:
+        return check(self.briefing.space, config)
 
     def _read(self, reply: Reply) -> Config:
         return read_proposal(whole_text(reply), self.briefing.space)
 
     def _correct(self, request: Request, failed: Entry) -> Request:
-        correction = self._render("again", fault=self.context.explain(failed, self._read))
+        correction = self._render("search_again", fault=self.context.explain(failed, self._read))
         return with_correction(request, failed, [correction], prefill='{"')
 
-    def _shown_history(self, place: str) -> list[Trial]:
-        if not self.settings.shuffle_errors:
-            return self.history
-        errors = [trial.error for trial in self.history if trial.error is not None]
-        random.Random(self.context.seed_at(place)).shuffle(errors)
-        return [
-            trial if trial.error is None else structs.replace(trial, error=errors.pop())
-            for trial in self.history
-        ]
+    def _shown_history(self, place: str) -> dict[int, Trial]:
+        """Return the trials that the LLM hears of, by their number from 1."""
+        chance = random.Random(self.context.seed_at(place))
+        trials = dict(enumerate(self.history, 1))
+        if self.settings.shuffle_errors:
+            scored = [number for number in trials if trials[number].error is not None]
+            donors = [trials[number] for number in scored]
+            chance.shuffle(donors)
+            trials |= {number: trials[number].scored_as(donors.pop()) for number in scored}
+        if not 0 < (room := self.briefing.shown_trials) < len(trials):
+            return trials
+        numbers = list(trials)
+        older, latest = numbers[: len(trials) - room // 2], numbers[len(trials) - room // 2 :]
+        chance.shuffle(older)  # Among equals, as on a Pareto front, each gets its turn.
+        best = sorted(older, key=lambda number: trials[number].rank)[: room - len(latest)]
+        return {number: trials[number] for number in sorted(best) + latest}
 
-    def _messages(self, history: list[Trial]) -> tuple[Message, ...]:
-        start, answer = self._render("start"), self._render("answer")
-        results = [
-            self._render("result", trial=trial, number=number, config=as_json(trial.config))
-            for number, trial in enumerate(history, 1)
-        ]
-        if self.settings.memory == "compressed":
-            return (user("\n\n".join(filter(None, [start, "\n".join(results), answer]))),)
+    def _messages(self, history: dict[int, Trial]) -> tuple[Message, ...]:
+        start, answer = self._start(), self._render("search_answer")
+        omits = len(history) < len(self.history)
+        if omits or self.settings.memory == "compressed":
+            lines = [self._render("search_omitted", count=len(self.history))] if omits else []
+            lines += [self._result(number, trial, listed=True) for number, trial in history.items()]
+            return (user("\n\n".join(filter(None, [start, "\n".join(lines), answer]))),)
         messages = [user(f"{start}\n\n{answer}")]
-        for trial, result in zip(history, results, strict=True):
+        for number, trial in history.items():
             # Services refuse an empty turn, and an Optuna study may hold trials of other samplers.
             said = Message("assistant", (trial.reply or as_json(trial.config),))
-            messages += [said, user(f"{result}\n\n{answer}")]
+            messages += [said, user(f"{self._result(number, trial, listed=False)}\n\n{answer}")]
         return tuple(messages)
+
+    def _start(self) -> str:
+        return self._render("search_start", maximize=False)
+
+    def _result(self, number: int, trial: Trial, *, listed: bool) -> str:
+        """Tell what came of a trial. If it is `listed`, no turn before it has its configuration."""
+        values = {"trial": trial, "number": number, "config": as_json(trial.config)}
+        return self._render("search_result", memory="compressed" if listed else "chat", **values)
 
     def _render(self, name: str, **values: Any) -> str:
         names = [as_json(name) for name in self.briefing.space]
-        values |= {**self.settings.model_dump(), **vars(self.briefing), "names": names}
-        return "".join(map(str, self.context.render(f"search_{name}", **values))).strip()
+        values = {**self.settings.model_dump(), **vars(self.briefing), "names": names, **values}
+        return "".join(map(str, self.context.render(name, **values))).strip()

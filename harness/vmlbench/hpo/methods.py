@@ -3,13 +3,21 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from vmlbench.context import Context
 from vmlbench.errors import UsageError, require
-from vmlbench.hpo.llm import TEMPLATES, Briefing, Conversation, LlmSearcher
+from vmlbench.hpo.llm import (
+    OMITTED_TEMPLATE,
+    SHOWN_TRIALS,
+    SHOWN_TRIALS_MEANING,
+    TEMPLATES,
+    Briefing,
+    Conversation,
+    LlmSearcher,
+)
 from vmlbench.hpo.problem import Problem
 from vmlbench.hpo.searchers import (
     ListSearcher,
@@ -20,7 +28,7 @@ from vmlbench.hpo.searchers import (
 )
 from vmlbench.hpo.space import Config, contains
 from vmlbench.hpo.tuning import narrate, outcome, tune
-from vmlbench.method import Calls, Method, Outcome
+from vmlbench.method import Calls, Earlier, Method, Outcome
 
 
 class Search(Method, frozen=True):
@@ -99,19 +107,37 @@ class TpeSearch(Search, frozen=True):
 class LlmSearch(Search, Conversation, frozen=True):
     name = "llm"
 
+    shown_trials: Annotated[int, Earlier(0)] = Field(
+        default=SHOWN_TRIALS, ge=0, description=SHOWN_TRIALS_MEANING
+    )
+
+    @field_validator("shown_trials")
+    @classmethod
+    def _only_where_it_cuts(cls, shown: int, info: ValidationInfo) -> int:
+        """A search that is shown whole is the same run under any bound."""
+        trials = info.data.get("trials", 0)
+        return shown if min(trials, info.data.get("startup_trials", trials)) > shown + 1 else 0
+
     @property
     def proposals(self) -> int:
         return self.trials
 
     def templates(self) -> list[str]:
-        return list(TEMPLATES)
+        return [*TEMPLATES, OMITTED_TEMPLATE] if self.shown_trials else list(TEMPLATES)
 
     def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
-        return [self.proposal_calls(self.proposals, data.space, (self.proposals - 1) / 2)]
+        earlier = min((self.proposals - 1) / 2, self.shown_trials or self.proposals)
+        return [self.proposal_calls(self.proposals, data.space, earlier)]
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
         problem = context.data
-        briefing = Briefing(problem.description, problem.space, problem.score_name, self.proposals)
+        briefing = Briefing(
+            problem.description,
+            problem.space,
+            problem.score_name,
+            self.proposals,
+            shown_trials=self.shown_trials,
+        )
         return LlmSearcher(context, briefing, self)
 
 

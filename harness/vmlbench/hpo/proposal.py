@@ -20,7 +20,12 @@ _OPENS_WITH_KEY = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
 
 
 def read_proposal(reply: str, space: Space) -> Config:
-    """Return the checked configuration, or raise `UnreadableError`.
+    """Return the checked configuration, or raise `UnreadableError`."""
+    return check(space, read_entries(reply, space))
+
+
+def read_entries(reply: str, space: Space) -> dict[str, Any]:
+    """Return the configuration as it is written.
 
     Where there is a label, such as `Output:`, only what follows it counts. That must hold one
     configuration, since the first or the last of several would be a guess.
@@ -31,7 +36,7 @@ def read_proposal(reply: str, space: Space) -> Config:
         raise UnreadableError("the answer holds no JSON object")
     if any(other != found[0] for other in found):
         raise UnreadableError("the answer holds several configurations instead of one")
-    return check(space, found[0])
+    return found[0]
 
 
 def _plain(match: re.Match[str]) -> str:

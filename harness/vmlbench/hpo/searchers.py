@@ -3,7 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec import structs
 
 from vmlbench.chat import Record
 from vmlbench.context import Context
@@ -28,6 +30,9 @@ class Trial(Record, frozen=True):
     @property
     def rank(self) -> float:
         return math.inf if self.error is None else self.error
+
+    def scored_as(self, other: Self) -> Self:
+        return structs.replace(self, error=other.error)
 
 
 class Searcher(ABC):

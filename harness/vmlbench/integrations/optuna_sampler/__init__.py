@@ -1,0 +1,5 @@
+"""`LLMSampler`, and its parts."""
+
+from vmlbench.errors import require
+
+require("hpo", "optuna")
