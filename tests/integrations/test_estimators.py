@@ -1,10 +1,13 @@
+import math
 import pickle
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -12,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 import vmlbench
 from tests.player import play, text_of
 from tests.server import Fault
-from vmlbench import VMLClassifier, VMLRegressor
+from vmlbench import VML, VMLClassifier, VMLRegressor
 from vmlbench.errors import ServiceError, UsageError
 from vmlbench.integrations.scikit_learn.estimators import UnansweredError, UnansweredWarning
 
@@ -177,3 +180,124 @@ def test_run_options_cap_a_fit_and_a_misspelt_one_is_named(regressor, server):
     with pytest.raises(ServiceError, match="--max-calls 5"):
         regressor.set_params(run_options={"max_calls": 5}).fit(X, Y)
     assert len(server.requests) == 5
+
+
+def test_a_grid_reaches_every_setting(regressor, server):
+    assert set(VML.model_fields) <= set(regressor.get_params())
+    assert "history" not in repr(regressor)
+    regressor.set_params(settings={"max_words": 99})
+    grid = {"max_words": np.array([17, 23]), "guidance": ["Be bold."]}
+    GridSearchCV(regressor, grid, cv=2, refit=False, error_score="raise").fit(X, Y)
+    prompts = [text_of(body["messages"][-1]) for body in server.requests]
+    updates = [prompt for prompt in prompts if "Be bold." in prompt]
+    assert [re.search(r"(\d+) words", prompt)[1] for prompt in updates] == ["17", "17", "23", "23"]
+    assert clone(VMLRegressor(history=0)).history == 0
+    with pytest.raises(UsageError, match="Did you mean 'history'"):
+        VMLRegressor(histroy=0)
+
+
+def test_a_saved_description_keeps_the_settings(regressor, spec, tmp_path):
+    regressor.set_params(formula=True, prior="A line.").fit(X, Y).save(tmp_path / "line.txt")
+    loaded = VMLRegressor.load(tmp_path / "line.txt", spec)
+    loaded.description_ = "y = 2 * x * x"
+    assert (loaded.prior, loaded.predict([[3]])) == ("A line.", [18])
+
+
+def test_a_dry_run_prices_a_fit_or_a_prediction_and_calls_nothing(
+    regressor, server, results, capsys
+):
+    dry = {"run_options": {"dry_run": True}}
+    unfitted = clone(regressor).set_params(results=results, **dry).fit(X, Y)
+    assert unfitted.estimate_.estimates[0].calls == 13
+    assert "Still to run" in capsys.readouterr().out
+    assert not server.requests
+    assert not results.exists()
+
+    regressor.set_params(run_options={"dry_run": False}).fit(X, Y).predict([[1]])
+    with pytest.raises(UsageError, match="would make 2 calls"):
+        regressor.set_params(**dry).predict([[1], [2], [3]])
+    with pytest.raises(UsageError, match="dry run"):
+        regressor.ask("Why?")
+    with pytest.raises(NotFittedError, match="take dry_run out"):
+        regressor.fit(X, -Y).predict(X)
+    assert len(server.requests) == 13 + 1
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"run_options": {"seeds": 3}}, "Drop seeds"),
+        ({"run_options": {"results": "elsewhere"}}, "results is a parameter"),
+        ({"model": ["a:b", "c:d"]}, "one spec"),
+    ],
+)
+def test_an_option_for_several_runs_is_refused(params, words, regressor):
+    with pytest.raises(UsageError, match=words):
+        regressor.set_params(**params).fit(X, Y)
+
+
+def test_a_fit_tells_its_cost(regressor, spec, server, write):
+    server.respond = lambda body: {"text": play(body), "usage": (100, 10)}
+    assert regressor.fit(X, Y).cost_ is None
+    assert (regressor.calls_, regressor.usage_.input) == (13, 1300)
+    models = write(f'[mine]\nspec = "{spec}"\nprice = {{input = 1, output = 10}}', "m.toml")
+    regressor.set_params(model="mine", run_options={"models_file": models})
+    assert regressor.fit(X, -Y).cost_ == pytest.approx(13 * 200 / 1e6)
+
+
+def stating(classifier, server, probabilities):
+    """Fit, and then have the model state probabilities by the number in its input."""
+    judge = server.respond
+    classifier.fit(TEXTS, MOODS)
+
+    def respond(body):
+        if "probabilities" not in text_of(body["messages"][-1]):
+            return judge(body)
+        number = re.search(r"Input: \D*(\d)", text_of(body["messages"][0]))[1]
+        return f"Output: {probabilities[int(number)]}"
+
+    server.respond = respond
+    return classifier
+
+
+def test_stated_probabilities_rank_rows_within_a_class(classifier, server):
+    stating(classifier, server, [[0.1, 0.9], "[30%, 70%]", [0.3, 0.2], [0.9, 0.1]])
+    texts, paid = ["good 0", "good 1", "bad 2", "bad 3"], len(server.requests)
+    assert classifier.classes_.tolist() == ["down", "up"]
+    assert classifier.predict_proba(texts)[:, 1] == pytest.approx([0.9, 0.7, 0.4, 0.1])
+    assert text_of(server.requests[-1]["messages"][-1]).strip().endswith("order: down, up")
+    assert get_scorer("roc_auc")(classifier, texts, ["up", "down", "down", "down"]) == 1
+    assert classifier.predict(texts).tolist() == ["up", "up", "down", "down"]
+    assert len(server.requests) - paid == 2 * 4
+
+
+def test_the_likeliest_class_is_always_the_predicted_one(classifier, server):
+    stating(classifier, server, [[0.5, 0.5], [0.8, 0.2], "I can't say.", [0, 0]])
+    texts = ["good 0", "good 1", "good 2", "bad 3", "so-so"]
+    classifier.set_params(max_unanswered=0.2)
+    with pytest.warns(UnansweredWarning) as caught:
+        probabilities, predicted = classifier.predict_proba(texts), classifier.predict(texts)
+    assert any("2 of 5 rows got no readable probabilities" in str(w.message) for w in caught)
+    assert probabilities[:, 1] == pytest.approx([0.5, 0.5, 1, 0, 0.5], abs=1e-5)
+    assert classifier.classes_[probabilities.argmax(axis=1)].tolist() == predicted.tolist()
+
+
+def test_a_model_that_scores_tokens_gives_their_probabilities(classifier, server):
+    classifier.set_params(model=f"vllm:player@{server.url}").fit(TEXTS, MOODS)
+    server.respond = lambda body: "Explanations: It may be down.\n**Output:** up"
+    chances = {" up": 0.6, " down": 0.2}
+    server.logprob = lambda before, token: math.log(
+        chances[token] if before.endswith("It may be down.\n**Output:**") else 0.5
+    )
+    assert classifier.predict_proba(["good"])[0] == pytest.approx([0.25, 0.75])
+
+
+def test_a_label_gets_no_share_of_a_longer_one(classifier, server):
+    classifier.set_params(model=f"vllm:player@{server.url}")
+    server.respond = lambda body: play(body) if body["max_tokens"] > 1024 else "Output: up high"
+    classifier.fit(TEXTS, ["up", "up high"] * 6)
+    after_up = {" high": 0.9, ".": 0.1}
+    server.logprob = lambda before, token: math.log(
+        after_up[token] if before.endswith("Output: up") else 1
+    )
+    assert classifier.predict_proba(["good"])[0] == pytest.approx([0.1, 0.9])

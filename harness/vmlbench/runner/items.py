@@ -27,6 +27,10 @@ def from_options(options: Mapping[str, Any]) -> tuple[Runner, Selection]:
     return runner, Selection(**{key: options[key] for key in options.keys() & selecting})
 
 
+def suite_of(task: Task[Any], method: Method, items: Iterable[str]) -> Suite:
+    return Suite(task.name, "", [Arm(task, method, seeds=1, tests=frozenset(items))])
+
+
 def complete_run(
     task: Task[Any],
     method: Method,
@@ -35,8 +39,7 @@ def complete_run(
     selection: Selection = EVERYTHING,
 ) -> StoredRun:
     """Complete one run with these items, or raise."""
-    suite = Suite(task.name, "", [Arm(task, method, seeds=1, tests=frozenset(items))])
-    summary = runner.run(suite, selection=selection)
+    summary = runner.run(suite_of(task, method, items), selection=selection)
     (stored,) = summary.runs
     if not summary.complete:
         raise ServiceError(f"{summary.reason} The replies so far are kept: call again to go on.")

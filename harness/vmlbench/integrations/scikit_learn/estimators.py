@@ -8,24 +8,27 @@ from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from vmlbench.api.ask import ask
-from vmlbench.backends.model import DEFAULT_MODEL
-from vmlbench.errors import UsageError, VmlbenchError, unknown
+from vmlbench.chat import Usage
+from vmlbench.errors import UsageError, VmlbenchError
 from vmlbench.formulas.evaluation import apply
-from vmlbench.integrations.scikit_learn import description_file, prediction
+from vmlbench.integrations.scikit_learn import description_file, dry_run
 from vmlbench.integrations.scikit_learn.arrays import cells_of, columns_of, rows_by_name
 from vmlbench.integrations.scikit_learn.description_file import Head
+from vmlbench.integrations.scikit_learn.parameters import Parameters
+from vmlbench.integrations.scikit_learn.prediction import Predict, Predictions
+from vmlbench.integrations.scikit_learn.probabilities import WeighLabels, led_by
+from vmlbench.learning.dataset import Example
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.stored import OwnFolder
-from vmlbench.runner.items import complete_run, from_options
+from vmlbench.reporting.terminal import open_console, print_tables
 from vmlbench.store.runs import StoredRun, find_run
-from vmlbench.support.downloads import cache_folder
 from vmlbench.tabular.schema import Schema, decimals_for
 from vmlbench.tabular.split import Split
 from vmlbench.tabular.values import plain
@@ -39,38 +42,14 @@ class UnansweredWarning(UserWarning):
     """A few rows got no readable answer."""
 
 
-class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
+class _VMLEstimator(Parameters):
     """Every call is journalled under `results`, so the same fit or row is never paid for twice."""
 
     description_: str
     _head: Head
 
-    def __init__(
-        self,
-        model: str = DEFAULT_MODEL,
-        *,
-        optimizer: str | None = None,
-        prior: str = "",
-        epochs: int | None = None,
-        batch_size: int = 10,
-        settings: Mapping[str, Any] | None = None,
-        digits: int = 6,
-        max_unanswered: float = 0.1,
-        random_state: Any = 0,
-        results: str | Path | None = None,
-        run_options: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.model = model
-        self.optimizer = optimizer
-        self.prior = prior
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.settings = settings
-        self.digits = digits
-        self.max_unanswered = max_unanswered
-        self.random_state = random_state
-        self.results = results
-        self.run_options = run_options
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "description_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -80,6 +59,8 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:  # noqa: N803
         """Learn `description_` from rows of numbers, text and dates, or from a list of texts."""
         method = VML.with_settings(self._settings())
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # A fit that fails must not leave an earlier one's description.
         table, cells = cells_of(X)
         validate_data(self, table, y, skip_check_array=True)
         name = y.name if isinstance(getattr(y, "name", None), str) else "y"
@@ -93,9 +74,12 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         split = Split(schema, tuple((shown[n], targets[n], numbers[n]) for n in order), ())
 
         options = {**self._options, "optimizer": self.optimizer, "results": self._results}
-        runner, selection = from_options(options)
+        if options.get("dry_run"):
+            self.estimate_ = dry_run.estimate(split.task(), method, (), options)
+            print_tables(self.estimate_.tables, open_console())
+            return self
         OwnFolder(self._results).keep_split(split)
-        run = complete_run(split.task(), method, (), runner, selection)
+        run = dry_run.complete_unless_dry(split.task(), method, (), options)
         named = hasattr(self, "feature_names_in_")
         self._adopt(Head(schema, _fallback(split), self.digits, named, classes))
         self._learned(run)
@@ -107,13 +91,16 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
     def ask(self, *questions: str, step: int | None = None) -> list[str]:
         """Ask the optimizer about a step of the fit, by default the last. Return each answer."""
         check_is_fitted(self, "run_")
-        options = {**self._options, "model": self.optimizer or self.model}
+        if self._options.get("dry_run"):
+            raise UsageError(f"A dry run asks no question. {dry_run.GO_AHEAD}")
+        options = {**dry_run.for_real(self._options), "model": self.optimizer or self.model}
         return ask(str(self.run_), *questions, step=step, results=self.run_.parent, **options)
 
     def save(self, path: str | Path) -> None:
         """Write the description to a text file, which can be edited and given to `load`."""
         check_is_fitted(self, "description_")
-        head = replace(self._head, prior=self.prior, settings=dict(self.settings or {}))
+        settings = self._settings()
+        head = replace(self._head, prior=settings.pop("prior", ""), settings=settings)
         description_file.save(Path(path), head, self.description_)
 
     @classmethod
@@ -144,7 +131,11 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
         if bool(head.task.labels) != issubclass(cls, ClassifierMixin):
             right = VMLClassifier if head.task.labels else VMLRegressor
             raise UsageError(f"That description is one for {right.__name__}. Open it with that.")
-        saved = {"prior": head.prior, "settings": head.settings or None, "digits": head.digits}
+        saved = {
+            "prior": head.prior or None,
+            "settings": head.settings or None,
+            "digits": head.digits,
+        }
         estimator = cls(model, **{**saved, **params})
         estimator._adopt(head)
         return estimator
@@ -156,26 +147,44 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
     def _learned(self, run: StoredRun) -> None:
         trace = Trace.read(run.details())
         self.run_, self.steps_, self.description_ = run.folder, trace.steps, trace.description
+        spending = run.result.spending.values()
+        costs = [spent.cost for spent in spending if spent.cost is not None]
+        self.cost_ = sum(costs) if len(costs) == len(spending) else None
+        self.calls_ = sum(spent.calls for spent in spending)
+        self.usage_ = sum((spent.usage for spent in spending), Usage())
 
     def _targets(self, y: Any) -> tuple[list[Any], tuple[Any, ...], tuple[Any, ...]]:
         """Return the targets as prompts show them, the labels, and the class of each label."""
         raise NotImplementedError
 
-    def _answers(self, X: Any) -> list[Any]:  # noqa: N803
-        check_is_fitted(self, "description_")
+    def _cells(self, X: Any) -> list[list[Any]]:  # noqa: N803
+        message = f"%(name)s has made a dry run, and is not fitted. {dry_run.GO_AHEAD}"
+        check_is_fitted(self, msg=message if hasattr(self, "estimate_") else None)
         head = self._head
         if head.named and not hasattr(self, "feature_names_in_"):
             X = rows_by_name(X, head.task.columns)  # noqa: N806
         table, cells = cells_of(X)
         validate_data(self, table, skip_check_array=True, reset=False)
-        if VML.with_settings(self._settings()).formula:
-            return apply(self.description_, head.task.answer, _numbers(cells))
-        return prediction.predict(
-            head.task,
-            {**self._settings(), "description": self.description_},
-            self._shown(head.task, cells, head.digits),
-            {**self._options, "results": OwnFolder(self._results).unscored("predictions")},
-        )
+        return cells
+
+    def _answers(self, X: Any) -> list[Any]:  # noqa: N803
+        cells = self._cells(X)
+        if self._is_formula:
+            return apply(self.description_, self._head.task.answer, _numbers(cells))
+        return self._predictions(Predict, self._rows(cells)).values()
+
+    def _rows(self, cells: Sequence[Sequence[Any]]) -> list[Example]:
+        shown = self._shown(self._head.task, cells, self._head.digits)
+        return [Example(row, None) for row in shown]
+
+    def _predictions(self, kind: type[Predict], rows: Sequence[Example]) -> Predictions:
+        method = kind.with_settings({**self._settings(), "description": self.description_})
+        options = {**self._options, "results": OwnFolder(self._results).unscored("predictions")}
+        return Predictions.make(method, self._head.task, rows, options)
+
+    @property
+    def _is_formula(self) -> bool:
+        return VML.with_settings(self._settings()).formula
 
     def _filled(self, answers: Sequence[Any]) -> list[Any]:
         """Give the fallback to rows with no answer, unless it would do the predicting."""
@@ -193,21 +202,6 @@ class _VMLEstimator(BaseEstimator):  # type: ignore[misc]
     @staticmethod
     def _shown(schema: Schema, cells: Sequence[Sequence[Any]], digits: int) -> list[str]:
         return [schema.show([plain(cell, digits) for cell in row]) for row in cells]
-
-    def _settings(self) -> dict[str, Any]:
-        for key in (self.settings or {}).keys() - VML.model_fields.keys():
-            raise unknown("setting", key, VML.model_fields)
-        epochs = {} if self.epochs is None else {"epochs": self.epochs}
-        given = {"prior": self.prior, "batch_size": self.batch_size, **epochs}
-        return {**given, **(self.settings or {})}
-
-    @property
-    def _options(self) -> dict[str, Any]:
-        return {"model": self.model, **(self.run_options or {})}
-
-    @property
-    def _results(self) -> Path:
-        return cache_folder("estimators") if self.results is None else Path(self.results)
 
 
 class VMLRegressor(RegressorMixin, _VMLEstimator):  # type: ignore[misc]
@@ -238,6 +232,26 @@ class VMLClassifier(ClassifierMixin, _VMLEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Any:  # noqa: N803
         labels = self._filled(self._answers(X))
         return self.classes_[list(map(self._head.task.labels.index, labels))]
+
+    def predict_proba(self, X: Any) -> Any:  # noqa: N803
+        """Return each class's probability, in the order of `classes_`."""
+        cells, labels = self._cells(X), self._head.task.labels
+        if self._is_formula:
+            return (self.predict(X)[:, None] == self.classes_).astype(float)
+        rows = self._rows(cells)
+        predictions = self._predictions(Predict, rows)
+        answers, replies = predictions.values(), predictions.replies()
+        positions = list(map(labels.index, self._filled(answers)))
+        weights = np.ones((len(rows), len(labels)))  # Of a row with no answer, nothing is known.
+        if answered := [n for n, answer in enumerate(answers) if answer is not None]:
+            asked = [Example(rows[n].shown, replies[n]) for n in answered]
+            given = self._predictions(WeighLabels, asked).values()
+            if missing := given.count(None):
+                message = f"{missing} of {len(rows)} rows got no readable probabilities"
+                warnings.warn(f"{message}, and are given 1 for their class.", UnansweredWarning, 2)
+            for n, own in zip(answered, given, strict=True):
+                weights[n] = own or np.arange(len(labels)) == positions[n]
+        return np.array(list(map(led_by, positions, weights.tolist())))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
         """Return the accuracy. A row with no readable answer counts as wrong."""

@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
 from vmlbench.context import Context, gather
+from vmlbench.integrations.scikit_learn.dry_run import complete_unless_dry
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.probe import Probe
-from vmlbench.runner.items import all_items, complete_run, from_options
+from vmlbench.runner.items import all_items
+from vmlbench.store.journal import Journal
+from vmlbench.store.runs import StoredRun
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task
@@ -37,19 +40,44 @@ class Predict(Probe, frozen=True):
     async def run(self, context: Context[Dataset]) -> Outcome:
         learner = Learner(context, self)
         prompt = learner.prompt(self.given)
-        rows = {digest(row.shown): row for row in context.data.test}
-        wanted = (key for key in rows if key in context.tests)
-        await gather(learner.predict(prompt, f"row/{key}", [rows[key]]) for key in wanted)
+        wanted = self.wanted(context).items()
+        await gather(learner.predict(prompt, f"row/{key}", [row]) for key, row in wanted)
         return all_items(context)
 
+    @staticmethod
+    def key(row: Example) -> str:
+        return digest(row.shown)
 
-def predict(
-    schema: Schema, settings: Mapping[str, Any], rows: Sequence[str], options: Mapping[str, Any]
-) -> list[Any]:
-    """Return the answer for each row as a prompt shows it, or None where there is none."""
-    data = _Rows(schema.answer, [], [Example(row, None) for row in dict.fromkeys(rows)])
-    task = Task("rows", schema.answer.metric, lambda seed, data_dir: data, schema.protocol)
-    keys = list(map(digest, rows))
-    method = Predict.with_settings(settings)
-    answers = complete_run(task, method, keys, *from_options(options)).details()
-    return [answers[key] for key in keys]
+    def wanted(self, context: Context[Dataset]) -> dict[str, Example]:
+        return {key: row for row in context.data.test if (key := self.key(row)) in context.tests}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A run that has an item for each of these rows. Their inputs are as a prompt shows them."""
+
+    run: StoredRun
+    keys: Sequence[str]
+
+    @classmethod
+    def make(
+        cls, method: Predict, schema: Schema, rows: Sequence[Example], options: Mapping[str, Any]
+    ) -> Self:
+        data = _Rows(schema.answer, [], rows)
+        task = Task("rows", schema.answer.metric, lambda seed, data_dir: data, schema.protocol)
+        keys = list(map(method.key, rows))
+        return cls(complete_unless_dry(task, method, keys, options), keys)
+
+    def values(self) -> list[Any]:
+        """Return each row's item, or None where no reply could be read."""
+        items = self.run.details()
+        return [items[key] for key in self.keys]
+
+    def replies(self) -> list[str]:
+        """Return each row's last reply, without any thinking."""
+        texts = {
+            entry.place.split("/")[1]: entry.answer or entry.reply.text.strip()
+            for entry in Journal(self.run.folder)
+            if entry.reply
+        }
+        return [texts[key] for key in self.keys]
