@@ -32,6 +32,7 @@ class Metric:
     # With a larger share unanswered, a score fails and ranks last. What is scored in place of the
     # missing answers would decide it, and could beat a model that tried.
     max_unanswered: float = 0.1
+    takes_missing: bool = False  # `compute` gets None for a missing answer, not a stand-in.
     floor: float = 0.0  # Heavy-tailed errors below it are rounding, and compare as equal.
 
     @property

@@ -217,7 +217,7 @@ def test_codes_quotes_and_gaps_stay_what_they_are(write):
 
 def test_json_lines_as_python_writes_them(write):
     rows = [{"x": float("nan"), "tags": ["\ud83d"], "y": 0.5}]
-    rows += [{"x": n, "y": n} for n in range(1, 6)]
+    rows += [{"x": n, "y": n * n} for n in range(1, 6)]
     split = read(write("\n".join(map(json.dumps, rows)), "t.jsonl"), "y")
     assert rows_of(split)[r'tags = "[\"?\"]", x = missing'] == 0.5
 

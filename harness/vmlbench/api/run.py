@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from vmlbench.events import Callback
+from vmlbench.own.request import DataFrame, Wanted
 from vmlbench.runner.matrix import RunSummary
 from vmlbench.runner.runner import Runner
 from vmlbench.runner.selection import Selection
-from vmlbench.suite import Suite
 
 
 def run(
-    *suites: str | Path | Suite,
+    *suites: Wanted,
     model: str | Sequence[str] = (),
     optimizer: str | None = None,
     target: str | None = None,
+    test: str | Path | DataFrame | None = None,
+    metric: str | None = None,
     prior: str | None = None,
     task: str | Sequence[str] = (),
     method: str | Sequence[str] = (),
@@ -54,7 +56,8 @@ def run(
         callbacks=callbacks,
         quiet=quiet,
     )
-    settings = {**(settings or {}), **({} if prior is None else {"prior": prior})}
+    named = {"prior": prior, "test": test, "metric": metric}
+    settings = {**(settings or {}), **{key: v for key, v in named.items() if v is not None}}
     selection = Selection(
         target=target,
         task=task,

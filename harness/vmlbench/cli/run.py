@@ -19,6 +19,10 @@ class Options:
     "Another model for the optimizer's role."
     target: str | None = None
     "The column to predict, when a table or a `datasets` name stands in place of the suites."
+    test: str | None = None
+    "With --target: a table of the test rows. By default they are drawn from the first table."
+    metric: str | None = None
+    "With --target: mse, mae, r2, accuracy, balanced_accuracy or macro_f1."
     prior: str | None = None
     "What you know about the task, in words. The same as --set prior=TEXT."
     task: list[str] = field(default_factory=list)

@@ -84,7 +84,7 @@ class Dataset:
 
         def in_place_of(target: Any) -> Any:
             if compute is self.metric.compute:
-                return answer.miss(target, known)
+                return None if self.metric.takes_missing else answer.miss(target, known)
             return answer.fallback(known)
 
         targets = [example.y for example in examples]

@@ -89,6 +89,8 @@ def _method(arm: Arm) -> str:
 
 def _decimals(lines: Sequence[Line]) -> int:
     """Give the smallest error three significant digits, whatever the target's scale."""
+    if not lines[0][2].metric.is_loss:
+        return 3
     errors = [best for _, _, scores in lines if (best := scores.best)] or [1.0]
     least = max(min(map(abs, errors)), max(map(abs, errors)) / 1e4)  # Not for a near-perfect fit.
     return max(0, 2 - math.floor(math.log10(least)))

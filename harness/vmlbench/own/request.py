@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from vmlbench.errors import UsageError, unknown
 from vmlbench.method import Method
@@ -15,13 +15,21 @@ from vmlbench.own.stored import OwnFolder, registry_for
 from vmlbench.own.suite_file import for_methods, read_suite
 from vmlbench.registry import Registry
 from vmlbench.suite import Arm, Suite
-from vmlbench.tabular.file_formats import READERS
+from vmlbench.tabular.file_formats import reader_of
 from vmlbench.tabular.options import TableOptions
 from vmlbench.tabular.split import Split
 from vmlbench.tabular.to_task import read_table
 
 TABLE_METHODS: tuple[type[Method], ...] = (VML, ICL, Sklearn, Constant)
 TABLE_KEYS = TableOptions.model_fields.keys() - {"table", "target"}
+
+
+class DataFrame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+Wanted = str | Path | Suite | DataFrame  # A suite, its name or its TOML file, or a table.
 
 
 @dataclass
@@ -54,7 +62,7 @@ class Asked:
 
 
 def read_request(
-    wanted: Sequence[str | Path | Suite],
+    wanted: Sequence[Wanted],
     registry: Registry,
     target: str | None,
     settings: Mapping[str, Any],
@@ -64,16 +72,19 @@ def read_request(
     if target is not None:
         if len(wanted) != 1 or not _may_be_table(wanted[0], registry):
             raise UsageError("--target goes with one table, as in: run prices.csv --target Price")
-        return _table(str(wanted[0]), target, registry, settings, methods)
+        return _table(wanted[0], target, registry, settings, methods)
     if not wanted:
         raise UsageError("Name a suite to run. `vmlbench list` shows them.")
+    named = [each for each in wanted if isinstance(each, str | Path | Suite)]
+    if len(named) < len(wanted):
+        raise UsageError('Give names, paths or suites, or a data frame with target="COLUMN".')
     asked = Asked(settings)
-    for each in dict.fromkeys(wanted):
+    for each in dict.fromkeys(named):
         if isinstance(each, Suite):
             asked.suites.append(each)
         elif _ending(each) == ".toml":
             _add_file(asked, Path(each), registry, alone=len(set(wanted)) == 1)
-        elif _ending(each) in READERS or "/" in str(each):
+        elif reader_of(Path(each)) or "/" in str(each):
             raise UsageError(f"Name the column of {each} to predict, with --target COLUMN.")
         else:  # An own suite that was run before is known by its name, but is no part of `all`.
             known = each == "all" or each in registry.suites
@@ -87,14 +98,20 @@ def _ending(name: str | Path) -> str:
     return Path(name).suffix.lower()
 
 
-def _may_be_table(name: str | Path | Suite, registry: Registry) -> bool:
-    if isinstance(name, Suite) or _ending(name) == ".toml":
+def _may_be_table(name: Wanted, registry: Registry) -> bool:
+    if not isinstance(name, str | Path):
+        return not isinstance(name, Suite)
+    if _ending(name) == ".toml":
         return False
     return name not in (*registry.suites, "all") or Path(name).exists()
 
 
 def _table(
-    table: str, target: str, registry: Registry, settings: Mapping[str, Any], methods: Sequence[str]
+    table: Wanted,
+    target: str,
+    registry: Registry,
+    settings: Mapping[str, Any],
+    methods: Sequence[str],
 ) -> Asked:
     for name in set(methods) - registry.methods.keys():
         raise unknown("method", name, registry.methods)

@@ -17,7 +17,7 @@ from vmlbench.registry import Registry
 from vmlbench.suite import MAX_SEEDS, Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.support.small_files import read_small_file, read_toml
-from vmlbench.tabular.file_formats import READERS
+from vmlbench.tabular.file_formats import reader_of
 from vmlbench.tabular.options import Keys, TableOptions
 from vmlbench.tabular.split import Split
 from vmlbench.tabular.to_task import read_table
@@ -114,9 +114,10 @@ class _Builder:
             task = _named("task", entry["name"], self.registry.tasks)
         else:
             options = TableOptions.read({key: entry[key] for key in own_keys if key in entry})
-            beside = self.folder / options.table
-            if beside.suffix.lower() in READERS or beside.exists():
-                options = options.model_copy(update={"table": str(beside)})
+            for key in entry.keys() & {"table", "test"}:
+                beside = self.folder / entry[key]
+                if reader_of(beside) or beside.exists():
+                    options = options.model_copy(update={key: str(beside)})
             split = read_table(options)
             self.splits[split.name], task = split, split.task()
         return for_methods(task, [kind for kind, _ in self.methods]), settings

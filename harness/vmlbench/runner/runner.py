@@ -15,7 +15,7 @@ from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError
 from vmlbench.events import Callback
-from vmlbench.own.request import Asked, read_request
+from vmlbench.own.request import Asked, Wanted, read_request
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
 from vmlbench.reporting.terminal import open_console
@@ -29,10 +29,8 @@ from vmlbench.runner.plan import plan
 from vmlbench.runner.resuming import open_jobs
 from vmlbench.runner.selection import Selection
 from vmlbench.runner.workspace import Workspace
-from vmlbench.suite import Suite
 from vmlbench.support.names import listed
 
-Wanted = str | Path | Suite  # A suite, its name or its TOML file, or a table.
 EVERYTHING = Selection()
 
 

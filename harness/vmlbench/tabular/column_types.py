@@ -9,16 +9,17 @@ from typing import Any
 from vmlbench.errors import UsageError
 from vmlbench.tabular import numbers_and_dates
 from vmlbench.tabular.grid import Grid
+from vmlbench.tabular.numbers_and_dates import best_readings
 from vmlbench.tabular.options import TableOptions
 from vmlbench.tabular.schema import Kind
 from vmlbench.tabular.values import Value, plain
 
-Cell = tuple[str, Any]  # Where it is, and what it holds.
+Cell = tuple[object, Any]  # Where it is, and what it holds.
 
 MOSTLY = 0.8  # With this share of numbers, the rest of a column is taken for slips.
 EVIDENCE_ROWS = 200
 NOT_AVAILABLE = re.compile(r"n/?a|nan|null|#n/a|#(div/0|value|ref|num)!|#name\?", re.IGNORECASE)
-_NO_NUMBER = re.compile(rf"{NOT_AVAILABLE.pattern}|none|[-–—?.]", re.IGNORECASE)
+NO_NUMBER = re.compile(rf"{NOT_AVAILABLE.pattern}|none|[-–—?.]", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?<![a-z])(?<!to.)date(?![a-z])", re.IGNORECASE)
 _CODE = re.compile(r"0\d+")  # Such as a postcode.
 
@@ -39,7 +40,7 @@ class ColumnReader:
             ) from None
         places = {value: place for (place, _), value in zip(cells[::-1], values[::-1], strict=True)}
         written = [value for value in dict.fromkeys(values) if isinstance(value, str)]
-        texts = [text for text in written if not _NO_NUMBER.fullmatch(text)]
+        texts = [text for text in written if not NO_NUMBER.fullmatch(text)]
         as_written = [None if value is None else str(value) for value in values]
         if self.is_text(position) or any(map(_CODE.fullmatch, texts)):
             return "text", list(as_written)
@@ -69,11 +70,11 @@ class ColumnReader:
         return position in map(self.grid.position, self.options.text)
 
     def _numbers(
-        self, name: str, texts: list[str], places: dict[Value, str]
+        self, name: str, texts: list[str], places: dict[Value, object]
     ) -> tuple[dict[str, Value], str]:
         if self.options.decimal:
             return numbers_and_dates.numbers(texts, self.options.decimal)
-        readings = _best_readings(texts)
+        readings = best_readings(texts)
         if len(readings) == 1:
             return next(iter(readings.values()))
         point, comma = readings["."][0], readings[","][0]
@@ -93,14 +94,15 @@ class ColumnReader:
     def _marks_in_use(self) -> set[str]:
         """The decimal marks of the columns whose numbers can be read in one way only."""
         marks = set()
-        for cells in zip(*(cells for _, cells in self.grid.rows[:EVIDENCE_ROWS]), strict=True):
+        rows = self.grid.fetch(list(self.grid.targets)[:EVIDENCE_ROWS])
+        for cells in zip(*(cells for _, cells in rows), strict=True):
             texts = {cell.strip() for cell in cells if isinstance(cell, str)}
-            (mark, (numbers, _)), *others = _best_readings(list(texts)).items()
+            (mark, (numbers, _)), *others = best_readings(texts).items()
             if not others and len(numbers) >= len(texts) / 2:
                 marks.add(mark)
         return marks
 
-    def _dates(self, name: str, texts: list[str], places: dict[Value, str]) -> dict[str, Value]:
+    def _dates(self, name: str, texts: list[str], places: dict[Value, object]) -> dict[str, Value]:
         readings = numbers_and_dates.dates(texts)
         if self.options.dates in readings:
             return readings[self.options.dates]
@@ -112,14 +114,7 @@ class ColumnReader:
 
 
 def _ambiguous(
-    column: str, place: str, text: str, readings: Sequence[dict[str, Value]], remedy: str
+    column: str, place: object, text: str, readings: Sequence[dict[str, Value]], remedy: str
 ) -> UsageError:
     values = " or ".join(str(reading[text]) for reading in readings)
     return UsageError(f"In {place}, {text!r} in the column {column!r} may be {values}. {remedy}")
-
-
-def _best_readings(texts: list[str]) -> dict[str, tuple[dict[str, Value], str]]:
-    """Read numbers with each decimal mark, and keep the mark that reads most, or both."""
-    readings = {mark: numbers_and_dates.numbers(texts, mark) for mark in ".,"}
-    most = max(len(numbers) for numbers, _ in readings.values())
-    return {mark: reading for mark, reading in readings.items() if len(reading[0]) == most}

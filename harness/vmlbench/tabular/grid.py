@@ -1,9 +1,8 @@
-"""A table's cells under their column names, found among titles, notes and empty rows."""
+"""A table's names and targets. Its other cells stay in the file until their rows are drawn."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from random import Random
 from typing import Any, Self
 
@@ -12,15 +11,15 @@ from vmlbench.tabular.options import MAX_ROWS
 from vmlbench.tabular.values import clean
 
 Row = tuple[int, Sequence[Any]]  # Its number as the user's editor shows it, and its cells.
+Fetch = Callable[[Sequence[int]], Iterable[Row]]  # Reads the rows with these rising numbers.
 
-HEADER_ROWS = 100  # The header is among the first this many rows that aren't empty.
 MAX_COLUMNS = 2000
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+NUMBERED = "column {}"  # The name of a column in a table with no header.
 
 
 def tidy(text: str) -> str:
-    """Return text on one line."""
-    return " ".join(clean(text).split())
+    """Return text on one line. Joined files have byte-order marks in their middle."""
+    return " ".join(clean(text).replace("\ufeff", "").split())
 
 
 def name_key(name: object) -> str:
@@ -35,76 +34,67 @@ def filled(cells: Iterable[Any]) -> list[Any]:
     return [cell for cell in cells if not is_blank(cell)]
 
 
-def kept_positions(count: int) -> Sequence[int]:
-    return range(count) if count <= MAX_ROWS else sorted(Random(0).sample(range(count), MAX_ROWS))
+def kept(numbers: Sequence[int]) -> Sequence[int]:
+    if len(numbers) <= MAX_ROWS:
+        return numbers
+    return [numbers[n] for n in sorted(Random(0).sample(range(len(numbers)), MAX_ROWS))]
 
 
-def find_header(rows: Sequence[Row], target: str) -> int | None:
-    """Return the position of the fullest early row that names the target and more."""
-    naming = [
-        n
-        for n, (_, cells) in enumerate(rows[:HEADER_ROWS])
-        if name_key(target) in map(name_key, filled(cells)) and len(filled(cells)) > 1
-    ]
-    # The first cell doesn't count, since a header may leave it empty above the rows' labels.
-    return max(naming, key=lambda n: len(filled(rows[n][1][1:])), default=None)
+def in_memory(rows: Iterable[Row]) -> tuple[list[int], Fetch]:
+    cells = dict(rows)
+    return list(cells), lambda numbers: ((number, cells[number]) for number in numbers)
 
 
 @dataclass(frozen=True)
 class Grid:
     names: Sequence[str]
-    rows: Sequence[Row]  # Each has a cell for every name.
+    targets: Mapping[int, Any]  # The target's cell, by the number of its row.
+    fetch: Fetch  # Each row has a cell for every name.
+    length: int  # Of the table, of which `targets` may be a sample.
     unit: str = "row"  # What the rows' numbers count.
     separator: str = ""
-    held_out: Self | None = None  # The test split that a data set brings along.
+    has_classes: bool = False  # The format itself says that the target holds classes.
+    held_out: Self | None = None  # The test rows, where they come apart.
     notes: Sequence[str] = ()
 
     @classmethod
-    def of(cls, names: Sequence[str], rows: Iterable[Row], unit: str) -> Self:
-        if len(names) > MAX_COLUMNS:
+    def of(
+        cls,
+        names: Iterable[object],
+        target: str,
+        numbers: Sequence[int],
+        fetch: Fetch,
+        unit: str = "row",
+        column: Callable[[int, Sequence[int]], Iterable[Any]] | None = None,
+    ) -> Self:
+        """`column` reads one column of some rows, in a format that needn't read the others."""
+        header = [tidy(str(name)) for name in names]
+        if len(header) > MAX_COLUMNS:
             raise UsageError(f"It has over {MAX_COLUMNS:,} columns. Save those that you need.")
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        if repeated := [name for name, count in Counter(header).items() if count > 1]:
             raise UsageError(f"Two columns are named {repeated[0]!r}. Rename one.")
-        if not (data := [row for row in rows if not all(map(is_blank, row[1]))]):
+        if not numbers:
             raise UsageError("It has no rows of data.")
-        return cls(names, data, unit)
+        position, sample = position_of(target, header), kept(numbers)
+        cells = column(position, sample) if column else (row[position] for _, row in fetch(sample))
+        targets = dict(zip(sample, cells, strict=True))
 
-    @classmethod
-    def under_header(cls, rows: Sequence[Row], target: str, unit: str, separator: str = "") -> Self:
-        """Take rows that aren't empty, and leave out what stands above the header."""
-        if not rows:
-            raise UsageError("It is empty.")
-        start = find_header(rows, target)
-        if start is None:
-            fullest = max((filled(cells) for _, cells in rows[:HEADER_ROWS]), key=len)
-            if len(fullest) == 1:
-                raise UsageError("It has one column. It needs the target and at least one input.")
-            raise missing_column(target, [tidy(str(cell)) for cell in fullest])
-        header, body, notes = rows[start][1], list(rows[start + 1 :]), []
-        named = [n for n, cell in enumerate(header) if not is_blank(cell)]
-        if start:
-            notes.append(f"Left out: what stands above the header in {unit} {rows[start][0]}.")
-        if _is_total(body):
-            notes.append(f"Left out: {unit} {body.pop()[0]}, a total.")
-        # A first column with no name holds the rows' labels, as pandas and R write them.
-        if any(filled(cells[: named[0]]) for _, cells in body):
-            notes.append("Left out: the first column, which has no name.")
-        gaps = [n for n in range(named[0], named[-1]) if is_blank(header[n])]
-        end = named[-1] + 1
-
-        def aligned(row: Row) -> Row:
-            cells = [*row[1], *[None] * (end - len(row[1]))]
-            if stray := filled([*(cells[n] for n in gaps), *cells[end:]]):
-                quoting = f", or put quotes round a cell that holds {separator!r}"
+        keys, repeats = list(map(name_key, header)), []
+        no_data = {"", "none", *keys}  # A row with such a target may be empty, or the header.
+        odd = {text for text in set(map(str, targets.values())) if name_key(text) in no_data}
+        for number, row in fetch([number for number, y in targets.items() if str(y) in odd]):
+            said = list(map(name_key, filled(row)))
+            if said == keys:
+                repeats.append(number)
+            elif sorted(said) == sorted(keys):
                 raise UsageError(
-                    f"In {unit} {row[0]}, {stray[0]!r} stands under no column name. "
-                    f"Name its column{quoting if separator else ''}."
+                    f"The header comes again in {unit} {number}, in another order. Give the "
+                    "joined files one order of columns."
                 )
-            return row[0], [cells[n] for n in named]
-
-        kept = (aligned(body[position]) for position in kept_positions(len(body)))
-        grid = cls.of([tidy(str(header[n])) for n in named], kept, unit)
-        return replace(grid, separator=separator, notes=notes)
+            if said in ([], keys):
+                del targets[number]
+        notes = [f"Left out: the header's repeats, in {unit} {some(repeats, 5)}."] * bool(repeats)
+        return cls(header, targets, fetch, len(numbers), unit, notes=notes)
 
     def position(self, name: str) -> int:
         return position_of(name, self.names)
@@ -113,8 +103,8 @@ class Grid:
 def position_of(name: str, names: Sequence[str]) -> int:
     """Find a column by its name, in any letter case."""
     exact = [n for n, own in enumerate(names) if tidy(own) == tidy(name)]
-    alike = [n for n, own in enumerate(names) if name_key(own) == name_key(name)]
-    if len(matches := exact or alike) != 1:
+    keys = name_key(name), NUMBERED.format(name)
+    if len(matches := exact or [n for n, own in enumerate(names) if name_key(own) in keys]) != 1:
         raise missing_column(name, names)
     return matches[0]
 
@@ -126,9 +116,3 @@ def missing_column(name: str, names: Sequence[str]) -> UsageError:
 def some(items: Sequence[object], most: int = 12) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
-
-
-def _is_total(body: Sequence[Row]) -> bool:
-    """Tell whether the last row, and no other, starts with a word such as Total."""
-    starts = (_TOTAL.fullmatch(str(filled(cells)[0]).strip()) for _, cells in reversed(body))
-    return bool(next(starts, None)) and not any(starts)

@@ -1,10 +1,11 @@
 """Numbers and dates as people spell them. A column has one spelling, or it is ambiguous."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime, timedelta
-from itertools import product
+from itertools import pairwise, product
 
 from vmlbench.tabular.values import Value, plain
 
@@ -44,6 +45,25 @@ def numbers(texts: Collection[str], mark: str) -> tuple[dict[str, Value], str]:
     units = Counter(unit for _, unit in found.values())
     usual = max(sorted(units), key=units.__getitem__, default="")
     return {text: value for text, (value, unit) in found.items() if unit == usual}, usual
+
+
+def best_readings(texts: Collection[str]) -> dict[str, tuple[dict[str, Value], str]]:
+    """Read numbers with each decimal mark, and keep the mark that reads most, or both."""
+    readings = {mark: numbers(texts, mark) for mark in ".,"}
+    most = max(len(found) for found, _ in readings.values())
+    return {mark: reading for mark, reading in readings.items() if len(reading[0]) == most}
+
+
+def sizes(values: Sequence[float | str | None]) -> list[float | None]:
+    """Read `loose` cells as numbers, in the likelier spelling, with None for any other."""
+    found, _ = next(iter(best_readings({v for v in values if isinstance(v, str)}).values()))
+    read = (found.get(value) if isinstance(value, str) else value for value in values)
+    return [None if size is None else float(size) for size in read]
+
+
+def steps_evenly(values: Sequence[float]) -> bool:
+    steps = [after - before for before, after in pairwise(values)]
+    return bool(steps and steps[0]) and all(math.isclose(step, steps[0]) for step in steps)
 
 
 def dates(texts: Collection[str]) -> dict[str, dict[str, Value]]:

@@ -7,6 +7,7 @@ from random import Random
 
 from vmlbench.chat import Record
 from vmlbench.learning.dataset import Dataset, Example
+from vmlbench.learning.metrics import METRICS
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task
@@ -20,16 +21,19 @@ class Split(Record, frozen=True):
     test: tuple[StoredExample, ...]
     source: str = ""  # The table's name, for titles.
     notes: tuple[str, ...] = ()  # What was chosen in reading it.
+    metric: str = ""  # A key of `METRICS`, unless it is the answer's own.
 
     @property
     def name(self) -> str:
         """The same data has the same name in any file, and other data never has."""
         letters = unicodedata.normalize("NFKD", self.schema.target).encode("ascii", "ignore")
         stem = "-".join(re.findall(r"[a-z0-9]+", letters.decode().lower()[:24])) or "table"
-        return f"{stem}-{digest([self.schema, self.train, self.test])[:8]}"
+        rows = digest([self.schema, self.train, self.test])[:8]
+        return "-".join(filter(None, [stem, self.metric.replace("_", "-"), rows]))
 
     def task(self) -> Task[Dataset]:
-        return Task(self.name, self.schema.answer.metric, self._load, self.schema.protocol)
+        metric = METRICS[self.metric] if self.metric else self.schema.answer.metric
+        return Task(self.name, metric, self._load, self.schema.protocol)
 
     def _load(self, seed: int, data_dir: Path | None) -> Dataset:
         """Every seed has the same rows. It puts the training rows in an order of its own."""

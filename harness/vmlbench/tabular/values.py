@@ -15,6 +15,8 @@ _SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
 
 def clean(text: str) -> str:
     """Return text in one Unicode form. Half of an emoji, which JSON can hold, becomes `?`."""
+    if text.isascii():
+        return text
     whole = text.encode(errors="replace").decode()
     return unicodedata.normalize("NFC", whole).translate(_SPACES)
 
@@ -40,6 +42,15 @@ def plain(cell: Any, digits: int = 15) -> Value:
         case list() | dict() | bytes():  # Bytes raise `TypeError`, also deep inside.
             return clean(json.dumps(cell, ensure_ascii=False, default=_nested))
     return str(cell)
+
+
+def loose(cell: Any) -> float | str | None:
+    """Return a quick stand-in for a cell, which is equal for `1` and `1.0`, or `Yes` and `yes`."""
+    try:
+        number = float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return None if cell is None else " ".join(clean(str(cell)).casefold().split()) or None
+    return number if math.isfinite(number) else None
 
 
 def _nested(value: object) -> str:
