@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import chdir
 
 import pytest
 
@@ -49,5 +50,6 @@ def copied(made, results):
 
 @pytest.fixture(scope="session")
 def reported(made):
-    vmlbench.report(made, made.with_name("reports"))
+    with chdir(made.parent):  # From elsewhere, its commands would name the results folder.
+        vmlbench.report()
     return made.with_name("reports")

@@ -50,7 +50,7 @@ def store(runs, results):
 
 
 def spending(runs, calls=10, failed=0, cost=None, seconds=1.0):
-    spent = Spending(calls, Usage(1000, 100), cost, {"unreadable": failed}, {}, [], [])
+    spent = Spending(calls, Usage(1000, 100), cost, {"unreadable": failed}, {}, [], [], seconds)
     result = partial(structs.replace, spending={"learner": spent}, seconds=seconds)
     return [replace(run, result=result(run.result)) for run in runs]
 

@@ -21,7 +21,8 @@ def test_the_results_verify():
         assert not check.unchecked or not tasks[run.manifest.task].available(None), check
 
 
-def test_the_reports_are_not_stale():
+def test_the_reports_are_not_stale(monkeypatch):
+    monkeypatch.chdir(ROOT)
     assert Report(RESULTS, REPORTS).stale() == [], "Run `vmlbench report` and commit reports/."
 
 

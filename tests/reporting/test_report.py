@@ -9,7 +9,6 @@ import pytest
 
 import vmlbench
 from tests.reporting.made_up import contents, runs_of, store, texts, titled
-from vmlbench.api.report import Report
 from vmlbench.errors import UsageError
 from vmlbench.registry import Registry
 from vmlbench.reporting.folder import INVENTORY, Folder, Output
@@ -99,17 +98,19 @@ def test_runs_that_no_table_counts_are_named(results, tables_of):
 def test_another_process_writes_the_same_bytes(made, reported, out):
     command = [sys.executable, "-m", "vmlbench", "report", "--results", made, "--out", out]
     environment = {**os.environ, "PYTHONHASHSEED": "1", "LC_ALL": "C", "TZ": "Asia/Tokyo"}
-    done = subprocess.run(command, env=environment, capture_output=True, check=True)
+    done = subprocess.run(
+        command, cwd=made.parent, env=environment, capture_output=True, check=True
+    )
     assert contents(out) == contents(reported)
     assert {path.rpartition(".")[2] for path in contents(out)} >= {"csv", "tex", "md", "svg", "pdf"}
     assert b"\x1b" not in done.stdout
 
 
-def test_results_from_two_machines_report_as_one(made, reported, results):
+def test_results_from_two_machines_report_as_one(cli, made, reported, results):
     for number, folder in enumerate(sorted(made.glob("[!.]*"))):
         for place in ["", "laptop/results"] if number == 0 else ["laptop/results" * (number % 2)]:
             shutil.copytree(folder, results / place / folder.name)
-    assert Report(results, reported).stale() == []
+    assert cli("report", "--check", "--out", reported).code == 0
 
 
 def test_a_changed_result_makes_the_report_stale_and_its_old_files_go(cli, copied, reported, out):
@@ -126,7 +127,8 @@ def test_a_changed_result_makes_the_report_stale_and_its_old_files_go(cli, copie
     assert len(list(out.glob("site/runs/*"))) == len(list(copied.glob("*/manifest.json")))
 
 
-def test_a_part_of_the_report_leaves_the_rest(made, reported, out):
+def test_a_part_of_the_report_leaves_the_rest(made, reported, out, monkeypatch):
+    monkeypatch.chdir(made.parent)
     shutil.copytree(reported, out)
     vmlbench.report(made, out, suite="quickstart")
     vmlbench.report(made, out, tables_only=True)

@@ -1,12 +1,10 @@
 import asyncio
 import json
 
-import pytest
 from msgspec.structs import replace
 
 from tests.player import play
 from tests.server import Fault
-from vmlbench.errors import StoreError
 from vmlbench.method import Method, Outcome
 from vmlbench.store.runs import load_runs
 from vmlbench.suite import Arm, Suite
@@ -94,8 +92,9 @@ def test_own_prompts_make_another_run_with_its_own_label(run, server, tmp_path):
 def test_a_newer_format_is_refused(run, results):
     manifest = run("llms", **ONE).runs[0].folder / "manifest.json"
     manifest.write_text('{"format": 99}', encoding="utf-8")
-    with pytest.raises(StoreError, match="Upgrade vmlbench"):
-        load_runs(results)
+    (stored,) = load_runs(results)
+    assert not stored.complete
+    assert "Upgrade vmlbench" in stored.result.reason
 
 
 def test_it_runs_inside_an_event_loop(run):

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations, groupby, pairwise, product
 from typing import Any
 
-from vmlbench.analysis.gaps import Gap, run_options
+from vmlbench.analysis.gaps import Gap, Paths, run_options
 from vmlbench.analysis.scores import Scores
-from vmlbench.store.identity import by_setup
+from vmlbench.store.identity import by_setup, one_for_each_seed
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
@@ -68,10 +68,14 @@ class Board:
     """Complete runs, each under the arm whose settings are nearest to its own."""
 
     def __init__(
-        self, runs: Iterable[StoredRun], arms: Iterable[Arm], seeds: int | None = None
+        self,
+        runs: Iterable[StoredRun],
+        arms: Iterable[Arm],
+        seeds: int | None = None,
+        paths: Paths | None = None,
     ) -> None:
         """A cell holds its arm's seeds, or the first `seeds`."""
-        self._seeds = seeds
+        self._seeds, self.paths = seeds, paths or Paths()
         self._groups: defaultdict[str, defaultdict[Cast, list[_Group]]]
         self._groups = defaultdict(lambda: defaultdict(list))
         rivals = defaultdict(list)
@@ -98,8 +102,7 @@ class Board:
         if any(group.entrant.departures == departures for group in groups):
             # Other prompts, other data, or another kind of answer.
             departures["older"] = f"#{digest([manifest.setup, manifest.framing])[:6]}"
-        newest = {run.manifest.seed: run for run in reversed(runs)}
-        by_seed = [newest[seed] for seed in sorted(newest)]
+        by_seed = one_for_each_seed(runs)
         groups.append(_Group(by_seed, _settings(runs[0], arm), Entrant(models, specs, departures)))
 
     def seeds(self, arm: Arm) -> range:
@@ -155,7 +158,9 @@ class Board:
         seeds = self.seeds(arm)
         runs = tuple(run for run in self.all_seeds(arm, entrant) if run.manifest.seed in seeds)
         own = {k: v for k, v in entrant.departures.items() if k in arm.settings or k == "prompts"}
-        gap = Gap(arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds))
+        gap = Gap(
+            arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds, self.paths)
+        )
         origin = None if "older" in entrant.departures else gap  # No command makes those now.
         return Scores(metric or arm.task.metric, runs, seeds=len(seeds), origin=origin)
 

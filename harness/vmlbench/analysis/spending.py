@@ -15,15 +15,16 @@ class Bill:
 
     calls: float
     failed: float
-    tokens_in: float | None  # These three are None where they are unknown for any call.
+    tokens_in: float | None  # These are None where they are unknown for any call.
     tokens_out: float | None
     cost: float | None
-    seconds: float
+    seconds: float | None  # Of the calls themselves, added up. Results format 1 doesn't have it.
 
     @classmethod
     def of(cls, runs: Sequence[StoredRun]) -> Self:
         roles = [spent for run in runs for spent in run.result.spending.values()]
         costs = [spent.cost for spent in roles if spent.cost is not None]
+        times = [spent.seconds for spent in roles if spent.seconds is not None]
         counted = all(spent.has_counts for spent in roles)
         return cls(
             sum(spent.calls for spent in roles) / len(runs),
@@ -31,7 +32,7 @@ class Bill:
             sum(spent.usage.input for spent in roles) / len(runs) if counted else None,
             sum(spent.usage.output for spent in roles) / len(runs) if counted else None,
             fsum(costs) / len(runs) if len(costs) == len(roles) else None,
-            fmean(run.result.seconds for run in runs),
+            fsum(times) / len(runs) if len(times) == len(roles) else None,
         )
 
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vmlbench.analysis.comparison import Comparison
-from vmlbench.api.selecting import runs_of_models
+from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.comparison import FOLDER, comparison_page
@@ -22,6 +22,7 @@ def compare(
     model: str | Sequence[str] = (),
     suite: str | Sequence[str] = (),
     task: str | Sequence[str] = (),
+    models_file: str | Path | None = None,
 ) -> list[Table]:
     """Return the tables that set models side by side.
 
@@ -34,7 +35,8 @@ def compare(
     for name in tasks:
         if name not in known:
             raise unknown("task", name, known)
-    outline = Outline(runs_of_models(Path(results), models), list(registry.suites.values()))
+    runs, paths = open_results(results, models, models_file)
+    outline = Outline(runs, list(registry.suites.values()), paths=paths)
     chosen = [arm for arm in arms if not tasks or arm.task.name in tasks]
     comparison = Comparison(outline.board, chosen, models)
     if not comparison.contests:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from vmlbench.api.selecting import runs_of_models
+from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.folder import Folder, Output
@@ -21,6 +21,7 @@ def report(
     *,
     suite: str | Sequence[str] = (),
     model: str | Sequence[str] = (),
+    models_file: str | Path | None = None,
     seeds: int | None = None,
     tables_only: bool = False,
 ) -> list[Table]:
@@ -28,7 +29,15 @@ def report(
 
     The arguments are the options of `vmlbench report`.
     """
-    draft = Report(results, out, suite=suite, model=model, seeds=seeds, tables_only=tables_only)
+    draft = Report(
+        results,
+        out,
+        suite=suite,
+        model=model,
+        models_file=models_file,
+        seeds=seeds,
+        tables_only=tables_only,
+    )
     draft.write()
     return draft.tables
 
@@ -43,6 +52,7 @@ class Report:
         *,
         suite: str | Sequence[str] = (),
         model: str | Sequence[str] = (),
+        models_file: str | Path | None = None,
         seeds: int | None = None,
         tables_only: bool = False,
     ) -> None:
@@ -53,9 +63,8 @@ class Report:
         chosen = registry.find_suites(listed(suite) or ["all"])
         suites = list(registry.suites.values())
         self._spared = {suite_folder(each.name) for each in suites if each not in chosen}
-        self._outline = outline = Outline(
-            runs_of_models(Path(results), listed(model)), suites, seeds
-        )
+        runs, paths = open_results(results, model, models_file)
+        self._outline = outline = Outline(runs, suites, seeds, paths)
         if suite and not any(map(outline.has_runs, chosen)):
             name = chosen[0].name
             raise UsageError(f"{results} holds no complete run of {name}. Run: vmlbench run {name}")

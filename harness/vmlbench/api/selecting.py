@@ -1,18 +1,29 @@
-"""The options that the commands on stored runs share."""
+"""Opening a results folder, for the commands that only read it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from vmlbench.analysis.gaps import Paths
 from vmlbench.errors import unknown
-from vmlbench.store.runs import StoredRun, load_runs
+from vmlbench.own.model_notes import with_model_notes
+from vmlbench.reporting.terminal import notify
+from vmlbench.store.runs import StoredRun, distinct, open_run, run_folders
+from vmlbench.support.names import listed
 
 
-def runs_of_models(results: Path, models: Sequence[str]) -> list[StoredRun]:
-    """Open the runs of `models`, by spec or label, and those with no model. None means all."""
-    runs = load_runs(results)
-    records = [model for run in runs for model in run.manifest.models.values()]
-    known = sorted({name for model in records for name in model.names})
+def open_results(
+    results: str | Path, model: str | Sequence[str] = (), models_file: str | Path | None = None
+) -> tuple[list[StoredRun], Paths]:
+    """Open all runs, or those of `model`, by spec or label, and those with no model."""
+    copies = list(map(open_run, run_folders(Path(results))))
+    for copy in copies:
+        if copy.result.status == "damaged":
+            notify(f"A damaged run: {copy.result.reason}")
+    paths = Paths(Path(results), Path(models_file) if models_file else None)
+    runs, paths = with_model_notes(distinct(copies), paths)
+    models = listed(model)
+    known = {name for run in runs for each in run.manifest.models.values() for name in each.names}
     for name in models:
         if name not in known:
-            raise unknown("model", name, known)
-    return [run for run in runs if not models or run.uses_any(models)]
+            raise unknown("model", name, sorted(known))
+    return [run for run in runs if not models or run.uses_any(models)], paths

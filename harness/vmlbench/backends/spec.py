@@ -19,7 +19,7 @@ def resolve_backends(
     specs: Iterable[str], kinds: Mapping[str, BackendKind], models_file: Path | None
 ) -> dict[str, Backend]:
     """Return a backend for each spec. Two spellings of one model get the same backend."""
-    described = _read_models(models_file, kinds) if models_file else {}
+    described = read_models(models_file, kinds) if models_file else {}
     by_name: dict[str, Backend] = {}
     backends = {}
     for spec in specs:
@@ -59,7 +59,7 @@ def _parse(spec: str, settings: dict[str, Any], kinds: Mapping[str, BackendKind]
         raise UsageError(f"Model {shown!r}: {error}") from None
 
 
-def _read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Model]:
+def read_models(path: Path, kinds: Mapping[str, BackendKind]) -> dict[str, Model]:
     try:
         tables = read_toml(read_small_file(path))
         models = [_describe(title, table, kinds) for title, table in tables.items()]

@@ -1,5 +1,8 @@
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from vmlbench.reporting.terminal import open_console, print_tables
 from vmlbench.reporting.text import counted, printable
@@ -13,6 +16,7 @@ def command(
     out: Path = Path("reports"),
     suite: tuple[str, ...] = (),
     model: tuple[str, ...] = (),
+    models_file: Annotated[Path | None, Parameter(name="--models")] = None,
     seeds: int | None = None,
     tables_only: bool = False,
     check: bool = False,
@@ -29,6 +33,8 @@ def command(
         Report only this suite.
     model
         Report only this model.
+    models_file
+        A TOML file with display names and prices for the models.
     seeds
         The number of seeds in a cell, in place of the suite's.
     tables_only
@@ -38,7 +44,15 @@ def command(
     """
     from vmlbench.api.report import Report
 
-    report = Report(results, out, suite=suite, model=model, seeds=seeds, tables_only=tables_only)
+    report = Report(
+        results,
+        out,
+        suite=suite,
+        model=model,
+        models_file=models_file,
+        seeds=seeds,
+        tables_only=tables_only,
+    )
     if check:
         stale = report.stale()
         for path in stale[:NAMED_FILES]:

@@ -1,20 +1,23 @@
 """`own/` in a results folder: users' rows and suites, so that no report needs their files."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import structs
 
 from vmlbench.chat import Record
 from vmlbench.own.layout import plain_suite
 from vmlbench.registry import Registry
-from vmlbench.store.files import read_json, write_json
+from vmlbench.reporting.terminal import notify
+from vmlbench.store.files import ReadError, read_json, write_json
 from vmlbench.suite import Arm, Suite
 from vmlbench.support.hashing import digest
 from vmlbench.tabular.split import Split
+
+T = TypeVar("T")
 
 
 class _StoredArm(Record, frozen=True):
@@ -43,8 +46,7 @@ class OwnFolder:
         return self.folder / "calls" / kind
 
     def split(self, task: str) -> Split | None:
-        path = self._split_file(task)
-        return read_json(path, Split) if path.is_file() else None
+        return _read_sound(self._split_file(task), Split)
 
     def keep_split(self, split: Split) -> None:
         if self.split(split.name) != split:
@@ -53,7 +55,7 @@ class OwnFolder:
     def keep_suite(self, suite: Suite) -> None:
         """Add to the arms that it had before, since their runs are still among the results."""
         path = self.folder / "suites" / f"{suite.name}.suite.json"
-        old = [read_json(path, _StoredSuite)] if path.exists() else []
+        old = [stored] if (stored := _read_sound(path, _StoredSuite)) else []
         new = _merged([*old, _StoredSuite(suite.name, suite.summary, [*map(_stored, suite.arms)])])
         if [new] != old:
             write_json(path, new)
@@ -67,17 +69,14 @@ def registry_for(results: Path) -> Registry:
 
     An arm whose plugin has since gone is left out.
     """
-    places = ("own/", "*/own/", "*/*/own/")  # A results folder may be copied into another.
-    folders = [own for place in places for own in results.glob(place)]
     registry = Registry.installed()
     tasks, methods = registry.tasks, registry.methods
-    paths = (path for folder in folders for path in folder.glob("tasks/*.json.gz"))
-    splits = {split.name: split for split in (read_json(path, Split) for path in paths)}
+    splits = {split.name: split for _, split in own_files(results, "tasks/*.json.gz", Split)}
     for name, split in splits.items():
         tasks.setdefault(name, split.task())
     copies = defaultdict(list)
-    for path in sorted(path for folder in folders for path in folder.glob("suites/*.suite.json")):
-        copies[path.name.removesuffix(".suite.json")].append(read_json(path, _StoredSuite))
+    for path, suite in own_files(results, "suites/*.suite.json", _StoredSuite):
+        copies[path.name.removesuffix(".suite.json")].append(suite)
     for name, suite in zip(copies, map(_merged, copies.values()), strict=True):
         arms = [
             Arm(tasks[arm.task], methods[arm.method].with_settings(arm.settings), arm.seeds)
@@ -86,6 +85,23 @@ def registry_for(results: Path) -> Registry:
         ]
         registry.suites.setdefault(name, plain_suite(name, suite.summary, arms, splits))
     return registry
+
+
+def own_files(results: Path, pattern: str, kind: type[T]) -> Iterator[tuple[Path, T]]:
+    """Read files of `own/`, after those of any results folder that was copied into this one."""
+    for place in ("*/*/own", "*/own", "own"):
+        for path in sorted(results.glob(f"{place}/{pattern}")):
+            if content := _read_sound(path, kind):
+                yield path, content
+
+
+def _read_sound(path: Path, kind: type[T]) -> T | None:
+    """A damaged file is named and counts as absent, so that the command that made it mends it."""
+    try:
+        return read_json(path, kind) if path.is_file() else None
+    except ReadError as error:
+        notify(f"{error.cause} The command that made its runs writes it again.")
+        return None
 
 
 def _stored(arm: Arm) -> _StoredArm:

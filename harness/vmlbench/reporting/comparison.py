@@ -71,7 +71,7 @@ def _spending(comparison: Comparison) -> Table:
     note = (
         "Means for one run, with any calls for --curves. Failed replies could not be read, "
         "were cut off or were refused; most are asked again. A dash is an unknown price. Time "
-        "is by the clock, so it includes waiting for the runs beside it."
+        "is that of the calls, added up, without their waits for a turn."
     )
     return Table("Spending", ["Model", *BILL_COLUMNS], _sections(comparison, row), [note])
 
@@ -141,7 +141,7 @@ def _quality_panel(contest: Contest) -> Panel:
     bills = {label: Bill.of(scores.runs) for label, scores in contest.scores.items()}
     name, measure = next(
         (item for item in MEASURES.items() if all(map(item[1], bills.values()))),
-        ("Seconds", MEASURES["Seconds"]),
+        ("Calls", lambda bill: bill.calls),
     )
     marks = [
         Points([measure(bills[label]) or 0], [scores.median], label)
@@ -174,8 +174,12 @@ def _bill(bill: Bill) -> list[str]:
         percent(bill.failed / bill.calls) if bill.calls else DASH,
         *(UNKNOWN if n is None else f"{n:,.0f}" for n in (bill.tokens_in, bill.tokens_out)),
         no_cost if bill.cost is None else _dollars(bill.cost),
-        f"{bill.seconds:.1f} s" if bill.seconds < 100 else f"{bill.seconds / 60:.1f} min",
+        UNKNOWN if bill.seconds is None else _duration(bill.seconds),
     ]
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 100 else f"{seconds / 60:.1f} min"
 
 
 def _dollars(cost: float) -> str:

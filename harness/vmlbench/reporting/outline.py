@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.comparison import Comparison
+from vmlbench.analysis.gaps import Paths
 from vmlbench.reporting.comparison import comparison_page
 from vmlbench.reporting.page import Page
 from vmlbench.reporting.scorecard import scorecard
@@ -25,6 +26,7 @@ class Outline:
     runs: Sequence[StoredRun]
     suites: Sequence[Suite]  # Every one that is installed.
     seeds: int | None = None
+    paths: Paths = field(default_factory=Paths)
 
     @cached_property
     def arms(self) -> list[Arm]:
@@ -32,7 +34,7 @@ class Outline:
 
     @cached_property
     def board(self) -> Board:
-        return Board(self.runs, self.arms, self.seeds)
+        return Board(self.runs, self.arms, self.seeds, self.paths)
 
     def has_runs(self, suite: Suite) -> bool:
         return bool(self.board.entrants(suite.arms))

@@ -62,14 +62,18 @@ def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
             for claim, needs, found in by_arms
             for judgement in found.get(model) or [Judgement(claim, [])]
         ]
-        yield from _tables(model, judged, run_options(models[model], {}, None))
+        yield from _tables(model, judged, run_options(models[model], {}, None, board.paths))
     judged = []
     for claim, needs in claims:
         if contrasts := _of_kind(claim, LargerIsBetter):
             tasks = [each for contrast in contrasts for each in contrast.evidence(board)]
             judged.append((Judgement(claim, judge(tasks, claim.margin)), needs))
     if judged:
-        yield from _tables(ACROSS_MODELS, judged, ("--model", "SMALLER", "--model", "LARGER"))
+        yield from _tables(
+            ACROSS_MODELS,
+            judged,
+            ("--model", "SMALLER", "--model", "LARGER", *run_options({}, {}, None, board.paths)),
+        )
 
 
 def _tables(

@@ -27,6 +27,10 @@ def open_console(*, stderr: bool = False) -> Console:
     return console
 
 
+def notify(text: str) -> None:
+    open_console(stderr=True).print(printable(text), soft_wrap=True)
+
+
 def print_tables(tables: Iterable[Table], console: Console) -> None:
     for table in tables:
         console.print(Text(f"\n{printable(table.title)}", BOLD))

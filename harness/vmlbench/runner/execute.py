@@ -21,7 +21,7 @@ from vmlbench.runner.resuming import DIVERGED
 from vmlbench.store.files import WriteError, write_json
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import Result, Status, spending_by_role
-from vmlbench.store.runs import MANIFEST, read_result, supersede, write_result
+from vmlbench.store.runs import MANIFEST, open_run, read_result, supersede, write_result
 
 INTERRUPTED = "It was interrupted."
 
@@ -76,7 +76,8 @@ class Executor:
     async def execute(self, job: Job) -> None:
         """Do a run whose lock is held. A fault of its own ends up in `job.fault`."""
         try:
-            job.refresh(read_result(job.folder))  # Another process may have finished it.
+            if (stored := open_run(job.folder)).has_manifest:
+                job.refresh(stored.result)  # Another process may have finished it.
             if not job.is_complete:
                 await self._execute(job)
         except WriteError as error:
@@ -92,7 +93,7 @@ class Executor:
 
     async def _execute(self, job: Job) -> None:
         run, folder, manifest = job.run, job.folder, job.run.manifest
-        if not (folder / MANIFEST).exists():
+        if not open_run(folder).has_manifest:
             write_json(folder / MANIFEST, manifest)
         journal = _WatchedJournal(self, job)
         if job.skip_reason:

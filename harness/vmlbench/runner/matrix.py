@@ -8,9 +8,10 @@ from functools import partial
 from rich.console import Console
 
 from vmlbench.analysis.board import Board
+from vmlbench.analysis.gaps import Paths
 from vmlbench.backends.budget import Budget
-from vmlbench.errors import StoreError
 from vmlbench.events import Callback
+from vmlbench.own.model_notes import with_model_notes
 from vmlbench.reporting.suite_tables import draw_tables
 from vmlbench.reporting.table import Table
 from vmlbench.runner.estimate import Estimate, estimate, estimate_table
@@ -58,7 +59,7 @@ class Matrix:
             say(
                 console,
                 f"Found {found} of {len(jobs)} runs complete in {self.workspace.results}. "
-                "To run them afresh, name another folder with --results.",
+                "To run some afresh, use `vmlbench redo`, or name another folder with --results.",
             )
         pending = []
         for job in jobs:
@@ -85,22 +86,22 @@ class Matrix:
                 say(console, f"Left out, as {spec} doesn't take it: {', '.join(sorted(names))}.")
         return progress.calls
 
-    def summary(self, suites: Sequence[Suite], seeds: int | None, calls: int) -> RunSummary:
+    def summary(
+        self, suites: Sequence[Suite], seeds: int | None, calls: int, paths: Paths
+    ) -> RunSummary:
         jobs, console = self.jobs, self.console
-        stored = list(map(_stored, jobs))
+        stored, paths = with_model_notes(map(_stored, jobs), paths)
         refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
         tell_reasons(console, "skipped", (job.result.reason for job in refused if not job.fault))
         reason = tell_reasons(console, "incomplete", (job.fault for job in jobs), "red")
-        board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds)
+        board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds, paths)
         tables = [table for suite in suites for table in draw_tables(suite, board)]
         return RunSummary(stored, tables, calls, reason)
 
 
 def _stored(job: Job) -> StoredRun:
-    """Open a run. One that never started, or is damaged, is given as incomplete."""
-    try:
-        if (job.folder / MANIFEST).exists() and not job.damaged:
-            return open_run(job.folder)
-    except StoreError as error:
-        job.fault = str(error)
-    return StoredRun(job.folder, job.run.manifest, Result("incomplete", job.fault))
+    """Open a run. One that never started, or is damaged, is given as it was planned."""
+    if (job.folder / MANIFEST).exists() and not job.damaged:
+        return open_run(job.folder)
+    result = Result("damaged" if job.damaged else "incomplete", job.fault)
+    return StoredRun(job.folder, job.run.manifest, result)

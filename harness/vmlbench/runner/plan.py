@@ -127,4 +127,5 @@ def _model_record(backend: Backend) -> ModelRecord:
     identity = {**model.identity, "revision": profile.revision}
     if profile.precision:
         identity["precision"] = profile.precision
-    return ModelRecord(model.spec, model.display_name or model.spec, identity)
+    price = model.price.model_dump(exclude_none=True) if model.price else {}
+    return ModelRecord(model.spec, model.display_name or model.spec, identity, price)

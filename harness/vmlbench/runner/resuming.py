@@ -7,7 +7,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from vmlbench.backends.base import Backend
 from vmlbench.backends.gateway import Gateway
@@ -16,8 +15,8 @@ from vmlbench.runner.job import Job, first_attempts
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.runner.replay import Replay
 from vmlbench.runner.workspace import Workspace
-from vmlbench.store.records import spending_by_role
-from vmlbench.store.runs import read_result
+from vmlbench.store.records import Result, spending_by_role
+from vmlbench.store.runs import REBUILD, StoredRun, read_result
 
 DIVERGED = (
     "Today's method or parser doesn't follow its journal. To go on from where they part, add "
@@ -43,9 +42,7 @@ async def open_jobs(
 
 async def _look_up(job: Job, workspace: Workspace, rescore: bool) -> None:
     try:
-        if not job.folder.exists():
-            await _adopt_older(job, workspace)
-        job.refresh(read_result(job.folder))
+        job.refresh(await _adopt_stored(job, workspace))
         job.spent = job.result.spending
         if job.folder.exists() and (rescore or not job.is_complete):
             await _rehearse(job, rescore)
@@ -53,23 +50,28 @@ async def _look_up(job: Job, workspace: Workspace, rescore: bool) -> None:
         job.fault, job.damaged = str(error), True
 
 
-async def _adopt_older(job: Job, workspace: Workspace) -> None:
-    """Take over the same run under an older id, a complete one first."""
-    found = workspace.under_older_ids(job.run)
-    for folder, manifest in sorted(found, key=lambda old: read_result(old[0]).status != "complete"):
-        if manifest.framing or await _is_framed_alike(job.run, folder):
-            job.folder, job.run = folder, replace(job.run, manifest=manifest)
-            return
+async def _adopt_stored(job: Job, workspace: Workspace) -> Result:
+    """Take over the copy that stands for the run, wherever it lies and whatever its id."""
+    for stored in workspace.copies(job.run):
+        if stored.id == job.run.manifest.id:
+            job.folder = stored.folder
+            if not (stored.has_manifest or stored.result.reason.endswith(REBUILD)):
+                raise StoreError(stored.result.reason)
+            return stored.result
+        if stored.manifest.framing or await _is_framed_alike(job.run, stored):
+            job.folder, job.run = stored.folder, replace(job.run, manifest=stored.manifest)
+            return stored.result
+    return read_result(job.folder)
 
 
-async def _is_framed_alike(run: PlannedRun, folder: Path) -> bool:
+async def _is_framed_alike(run: PlannedRun, stored: StoredRun) -> bool:
     """Format 1 stores no framing. The metric shows in its result, and the rest in its requests."""
-    metrics = read_result(folder).metrics
+    metrics = stored.result.metrics
     if metrics and run.manifest.framing["metric"] not in metrics:
         return False
     if not run.manifest.models:
         return True
-    replay = Replay(folder, run.manifest, run.data, frozenset())
+    replay = Replay(stored.folder, run.manifest, run.data, frozenset())
     await replay.play(run.method)
     return bool(replay.exchanges or not replay.divergence)
 

@@ -9,12 +9,14 @@ from typing import Self
 
 from rich.console import Console
 
+from vmlbench.analysis.gaps import Paths
 from vmlbench.backends.base import Backend
 from vmlbench.backends.budget import Budget
 from vmlbench.backends.gateway import Gateway
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError
 from vmlbench.events import Callback
+from vmlbench.own.model_notes import keep_model_notes
 from vmlbench.own.request import Asked, Wanted, read_request
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
@@ -29,6 +31,7 @@ from vmlbench.runner.plan import plan
 from vmlbench.runner.resuming import open_jobs
 from vmlbench.runner.selection import Selection
 from vmlbench.runner.workspace import Workspace
+from vmlbench.store.runs import REBUILD
 from vmlbench.support.names import listed
 
 EVERYTHING = Selection()
@@ -86,9 +89,11 @@ class Runner:
             get_consent(matrix.jobs, self._budget, self._console)
             matrix.workspace.prepare()
             asked.save(matrix.workspace.results)
+            paths = self._paths(asked)
+            keep_model_notes(paths, (b.model for cast in self.casts(asked) for b in cast.values()))
             self._count_earlier_spending(matrix.jobs)
             calls = matrix.finish(self._models.loop, self._budget, callbacks.send, self.ray)
-        summary = matrix.summary(asked.suites, selection.seeds, calls)
+        summary = matrix.summary(asked.suites, selection.seeds, calls, paths)
         callbacks.raise_first_error()
         return summary
 
@@ -104,6 +109,11 @@ class Runner:
         specs = listed(self.model) or asked.models or [DEFAULT_MODEL]
         models_file = _path(self.models_file or asked.models_file)
         return self._models.casts(specs, self.optimizer or asked.optimizer, models_file)
+
+    def _paths(self, asked: Asked) -> Paths:
+        models_file = _path(self.models_file or asked.models_file)
+        prompts = _path(self.prompts or asked.prompts)
+        return Paths(Path(self.results), models_file, prompts, _path(self.data_dir))
 
     def _open(self, suites: Sequence[Wanted], selection: Selection) -> tuple[Asked, Matrix]:
         workspace, registry = Workspace(Path(self.results)), self._registry
@@ -126,6 +136,10 @@ class Runner:
             cause = f"{unfit.run.manifest.method} can't run on {unfit.skip_reason}"
             raise UsageError(f"{cause} Or choose methods with --method.")
         tell_reasons(self._console, "skipped", (job.skip_reason for job in jobs))
+        mended = (job for job in jobs if job.result.status == "damaged" and not job.fault)
+        tell_reasons(
+            self._console, "to rebuild", (j.result.reason.removesuffix(REBUILD) for j in mended)
+        )
         return asked, Matrix(jobs, workspace, self._console)
 
     def _count_earlier_spending(self, jobs: Sequence[Job]) -> None:

@@ -73,7 +73,10 @@ class Checker:
         return check
 
     async def _fill(self, check: Check) -> None:
-        run, journal = open_run(check.folder), Journal(check.folder)
+        run = open_run(check.folder)
+        if run.result.status == "damaged":
+            raise StoreError(run.result.reason)
+        journal = Journal(check.folder)
         if not run.complete:
             check.complete = False
             if (run.folder / CHECKSUMS).exists():

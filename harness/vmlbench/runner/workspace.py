@@ -1,8 +1,6 @@
 """A results folder as one command uses it: finding a planned run's folder, and locking it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -11,9 +9,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 from vmlbench.errors import StoreError, UsageError
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
-from vmlbench.store.identity import agrees, id_start
+from vmlbench.store.identity import Settings, agrees, id_start
 from vmlbench.store.records import Manifest
-from vmlbench.store.runs import read_manifest
+from vmlbench.store.runs import StoredRun, best_first, open_run, read_id, read_manifest, runs_under
 
 
 class Workspace:
@@ -29,21 +27,32 @@ class Workspace:
             self._locks.mkdir(parents=True, exist_ok=True)
             (self._locks / ".gitignore").write_text("*\n", encoding="utf-8")
 
-    def under_older_ids(self, run: PlannedRun) -> Iterator[tuple[Path, Manifest]]:
-        """Yield the stored runs that agree with `run`, but were made with fewer settings or in
-        format 1, so that their id is another."""
-        earlier = run.method.earlier_settings()
-        for folder in self._folders[id_start(run.manifest)]:
-            with suppress(StoreError):
-                if agrees(stored := self._manifest(folder), run.manifest, earlier):
-                    yield folder, stored
+    def copies(self, run: PlannedRun) -> list[StoredRun]:
+        """List the stored runs that agree with `run`, the best first.
+
+        One that was made with fewer settings, or in format 1, has another id.
+        """
+        planned, earlier = run.manifest, run.method.earlier_settings()
+        folders = [
+            folder
+            for folder, run_id in self._folders[id_start(planned)].items()
+            if run_id == planned.id or self._agrees(folder, planned, earlier)
+        ]
+        return best_first(list(map(open_run, folders)))
+
+    def _agrees(self, folder: Path, planned: Manifest, earlier: Settings) -> bool:
+        try:
+            return agrees(self._manifest(folder), planned, earlier)
+        except StoreError:
+            return False
 
     @cached_property
-    def _folders(self) -> defaultdict[str, list[Path]]:
-        """The runs' folders, by their ids without the digest."""
-        folders = defaultdict(list)
-        for folder in sorted(self.results.glob("*/")):
-            folders[folder.name.rpartition("-")[0]].append(folder)
+    def _folders(self) -> defaultdict[str, dict[Path, str]]:
+        """Each folder with its run's id, by that id without its digest."""
+        folders: defaultdict[str, dict[Path, str]] = defaultdict(dict)
+        for folder in runs_under(self.results):
+            run_id = read_id(folder)
+            folders[run_id.rpartition("-")[0]][folder] = run_id
         return folders
 
     def try_lock(self, folder: Path) -> BaseFileLock | None:

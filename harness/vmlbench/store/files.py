@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
+from uuid import uuid4
 
 import msgspec
 
@@ -17,6 +18,15 @@ T = TypeVar("T")
 
 class WriteError(StoreError):
     """Nothing more can be kept, so nothing more should be paid for."""
+
+
+class ReadError(StoreError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause} Restore it from a copy, or move its folder away."
 
 
 @contextmanager
@@ -34,14 +44,13 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
-        raise StoreError(
-            f"Can't read {path}: {error}. Restore it from a copy, or move its folder away."
-        ) from None
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise ReadError(f"Can't read {path}: {cause}.") from None
 
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Replace a file atomically, compressed if its name ends in `.gz`."""
-    draft = path.with_name(f".{path.name}.draft")
+    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.draft")  # Two processes may write it.
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
@@ -53,7 +62,10 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def read_bytes(path: Path) -> bytes:
     with reading(path):
-        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        content = path.read_bytes()
+        if path.suffix == ".gz" and not content:  # gzip would take that for an empty text.
+            raise EOFError("the file is empty")
+        return gzip.decompress(content) if path.suffix == ".gz" else content
 
 
 def write_json(path: Path, value: object) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from vmlbench.store.records import Manifest
-from vmlbench.store.runs import StoredRun
+from vmlbench.store.runs import StoredRun, best_first
 from vmlbench.support.hashing import digest
 
 Settings = Mapping[str, Any]
@@ -63,3 +63,14 @@ def by_setup(runs: Iterable[StoredRun], earlier: Mapping[str, Settings]) -> list
             framing = oldest[setup]
         groups[setup, digest(framing)].append(run)
     return list(groups.values())
+
+
+def one_for_each_seed(newest_first: Iterable[StoredRun]) -> list[StoredRun]:
+    """Of one setup's runs, take for each seed the best copy of the newest, as `run` does."""
+    by_seed = defaultdict(list)
+    for run in newest_first:
+        by_seed[run.manifest.seed].append(run)
+    return [
+        best_first([run for run in runs if run.manifest.data == runs[0].manifest.data])[0]
+        for _, runs in sorted(by_seed.items())
+    ]

@@ -11,13 +11,14 @@ from vmlbench.store.journal import Entry
 from vmlbench.support.hashing import digest
 
 FORMAT = 2
-Status = Literal["complete", "incomplete", "skipped"]
+Status = Literal["complete", "incomplete", "skipped", "damaged"]  # The last is never stored.
 
 
 class ModelRecord(Record, frozen=True):
     spec: str
     label: str
     identity: dict[str, Any]  # Backend, name, revision, deployment and settings.
+    price: dict[str, float] = {}  # noqa: RUF012  # That its user had stated, if any.
 
     def with_precision(self, name: str) -> str:
         """Follow one of its names with the precision that it ran in, if it has one on record."""

@@ -1,27 +1,30 @@
 """A folder for each run, and reading them back."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Raw, Struct, json
 
 from vmlbench.errors import StoreError, UsageError, unknown
-from vmlbench.store.files import read_json, write_json, writing
-from vmlbench.store.journal import Journal
+from vmlbench.store.files import ReadError, read_bytes, read_json, reading, write_json, writing
+from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import FORMAT, Checksums, Manifest, Result, models_label, settings_label
 from vmlbench.support.hashing import digest
 
 MANIFEST, RESULT, DETAILS = "manifest.json", "result.json", "details.json.gz"
 CHECKSUMS = "checksums.json.gz"
 SUPERSEDED = "superseded"
+REBUILD = "Run its command again, which rebuilds the file from the run's journal."
 
 
-class _Versioned(Struct):
+class _Head(Struct):
     format: int
+    id: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +50,19 @@ class StoredRun:
     def complete(self) -> bool:
         return self.result.status == "complete"
 
+    @property
+    def has_manifest(self) -> bool:
+        """Without one that can be read, all that is known of a run is its folder's name."""
+        return bool(self.manifest.task)
+
     def details(self) -> Any:
         """Read the steps and predictions of a complete run."""
         return read_json(self.folder / DETAILS, object)
+
+    def rejected(self) -> list[Entry]:
+        """Read the replies that gave no value, in the order of their places."""
+        failed = (entry for entry in Journal(self.folder) if entry.reply and entry.failure)
+        return sorted(failed, key=lambda entry: [part.zfill(8) for part in entry.place.split("/")])
 
     def uses_any(self, models: Iterable[str]) -> bool:
         """Tell whether the run has one of `models`, by spec or label, or has no model."""
@@ -58,19 +71,52 @@ class StoredRun:
 
 
 def open_run(folder: Path) -> StoredRun:
-    return StoredRun(folder, read_manifest(folder), read_result(folder))
+    """A run that can't be read has the status `damaged`, so that it stops no other."""
+    try:
+        manifest = read_manifest(folder)
+    except StoreError as error:
+        manifest = Manifest(FORMAT, folder.name, "", "", "", 0, {}, {}, {}, {}, {}, "", "")
+        return StoredRun(folder, manifest, _damaged(error))
+    return StoredRun(folder, manifest, read_result(folder))
+
+
+def _damaged(error: StoreError) -> Result:
+    reason = f"{error.cause} {REBUILD}" if isinstance(error, ReadError) else str(error)
+    return Result("damaged", reason)
+
+
+def read_id(folder: Path) -> str:
+    try:
+        return read_json(folder / MANIFEST, _Head).id or folder.name
+    except StoreError:
+        return folder.name
 
 
 def read_manifest(folder: Path) -> Manifest:
-    if (version := read_json(folder / MANIFEST, _Versioned).format) > FORMAT:
+    if (version := read_json(folder / MANIFEST, _Head).format) > FORMAT:
         raise StoreError(f"{folder} has results format {version}. Upgrade vmlbench to open it.")
     return read_json(folder / MANIFEST, Manifest)
 
 
 def read_result(folder: Path) -> Result:
-    if (folder / RESULT).exists():
-        return read_json(folder / RESULT, Result)
-    return Result("incomplete", "It was stopped, or it is still running.")
+    """Read how a run stands, and see that the files which a report will need are whole."""
+    result = Result("incomplete", "It was stopped, or it is still running.")
+    try:
+        if (folder / RESULT).exists():
+            result = read_json(folder / RESULT, Result)
+        if result.status == "complete" and any((folder / n).exists() for n in (DETAILS, CHECKSUMS)):
+            read_json(folder / DETAILS, Raw)
+    except ReadError as error:
+        result = _damaged(error)
+    try:
+        if result.status != "complete" or (folder / "journal.jsonl").exists():
+            Journal(folder)
+        elif (journal := folder / "journal.jsonl.gz").exists():
+            with reading(journal):  # Much quicker than the entries' checksums.
+                json.Decoder(Raw).decode_lines(read_bytes(journal))
+    except StoreError as error:
+        return Result("damaged", str(error))
+    return result
 
 
 def write_result(folder: Path, result: Result, details: object = None) -> None:
@@ -91,48 +137,76 @@ def file_digest(path: Path) -> str:
 
 def supersede(folder: Path) -> None:
     """Keep a copy of a run that is about to take another course, and mark it incomplete."""
-    copies = (folder.parent / SUPERSEDED / f"{folder.name}-{n}" for n in count(1))
     with writing(folder):
-        shutil.copytree(folder, next(copy for copy in copies if not copy.exists()))
+        shutil.copytree(folder, _place_aside(folder))
         for name in (CHECKSUMS, RESULT):
             (folder / name).unlink(missing_ok=True)
 
 
+def set_aside(folder: Path) -> Path:
+    """Move a run to where no command looks for it."""
+    with writing(folder):
+        (folder.parent / SUPERSEDED).mkdir(exist_ok=True)
+        return folder.rename(_place_aside(folder))
+
+
+def _place_aside(folder: Path) -> Path:
+    places = (folder.parent / SUPERSEDED / f"{folder.name}-{n}" for n in count(1))
+    return next(place for place in places if not place.exists())
+
+
 def load_runs(results: Path) -> list[StoredRun]:
     """Open every run in a results folder, in the order of their ids."""
-    runs = {run.id: run for run in sorted(map(open_run, run_folders(results)), key=_progress)}
-    return [runs[run_id] for run_id in sorted(runs)]
+    return distinct(map(open_run, run_folders(results)))
+
+
+def distinct(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    copies = defaultdict(list)
+    for run in runs:
+        copies[run.id].append(run)
+    return [best_first(copies[run_id])[0] for run_id in sorted(copies)]
+
+
+def best_first(copies: list[StoredRun]) -> list[StoredRun]:
+    """Order the copies of one run. For every command the first stands for it, wherever it lies."""
+    return sorted(copies, key=_progress, reverse=True) if len(copies) > 1 else copies
+
+
+def _progress(run: StoredRun) -> tuple[object, ...]:
+    result = run.result
+    try:
+        done = len(result.tests) if run.complete else sum(1 for _ in Journal(run.folder))
+    except StoreError:
+        done = -1
+    ties = run.manifest.created, result.seconds, digest(result)
+    return run.complete, run.has_manifest, done, *ties
 
 
 def find_run(results: Path, name: str) -> StoredRun:
     """Open the run that has `name` as its folder, its id or a part of its id."""
     if (Path(name) / MANIFEST).exists():
         return open_run(Path(name))
-    runs = {run.id: run for run in load_runs(results)}
-    matches = [name] if name in runs else [run_id for run_id in runs if name in run_id]
-    if not matches:
-        raise unknown("run", name, runs)
-    if len(matches) > 1:
-        lines = (f"\n  {each}  {runs[each].model}  {runs[each].variant}" for each in matches[:10])
-        raise UsageError(f"{name!r} fits {len(matches)} runs. Name one, such as:{''.join(lines)}")
-    return runs[matches[0]]
+    ids = {folder: read_id(folder) for folder in run_folders(results)}
+    fitting = [folder for folder in ids if name == ids[folder]]
+    runs = distinct(map(open_run, fitting or [folder for folder in ids if name in ids[folder]]))
+    if not runs:
+        raise unknown("run", name, ids.values())
+    if len(runs) > 1:
+        lines = "".join(f"\n  {run.id}  {run.model}  {run.variant}" for run in runs[:10])
+        raise UsageError(f"{name!r} fits {len(runs)} runs. Name one, such as:{lines}")
+    return runs[0]
 
 
 def run_folders(results: Path) -> list[Path]:
-    """List the folders of runs, also those of a results folder that was copied into this one."""
-    if not (folders := list(_runs_under(results, depth=3))):
+    if not (folders := list(runs_under(results))):
         raise UsageError(f"{results} holds no runs. Name a folder that does with --results.")
     return folders
 
 
-def _runs_under(parent: Path, depth: int) -> Iterator[Path]:
+def runs_under(parent: Path, depth: int = 3) -> Iterator[Path]:
+    """Yield the folders of runs, also those of a results folder that was copied into this one."""
     for folder in sorted(parent.glob("[!.]*/")):
-        if (folder / MANIFEST).exists() or (folder / CHECKSUMS).exists():
+        if any((folder / name).exists() for name in (MANIFEST, CHECKSUMS)):
             yield folder
         elif depth > 1 and folder.name != SUPERSEDED:
-            yield from _runs_under(folder, depth - 1)
-
-
-def _progress(run: StoredRun) -> tuple[bool, int, str]:
-    """Order the copies of one run, so that the fullest stands for it wherever they lie."""
-    return run.complete, len(run.result.tests), digest(run.result)
+            yield from runs_under(folder, depth - 1)

@@ -4,13 +4,16 @@ import gzip
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec import structs
 
 from vmlbench.analysis.scores import Scores
 from vmlbench.chat import Record
+from vmlbench.errors import StoreError
 from vmlbench.methods.trace import FEEDBACK_TITLES, Point, Trace
 from vmlbench.reporting.cells import precise
 from vmlbench.reporting.facts import Methods, facts, story
@@ -52,6 +55,10 @@ def run_files(
     """`metrics` has each task's. One run at a time is held in memory."""
     listing: list[list[Any]] = []
     for run in runs:
+        try:
+            entries = list(Journal(run.folder))
+        except StoreError as error:
+            run, entries = replace(run, result=structs.replace(run.result, reason=str(error))), []
         manifest, trace, metric = run.manifest, _trace(run), metrics.get(run.manifest.task)
         raised = {
             name: each.meanings[name]
@@ -67,7 +74,7 @@ def run_files(
             "facts": list(facts(run).items()),
             "flags": list(raised.items()),
             "log": bool(metric and metric.heavy_tailed),
-            "parts": list(_parts(run, trace, methods)),
+            "parts": list(_parts(run, trace, entries, methods)),
         }
         file = f"site/runs/{digest(run.id)}.js"
         yield Output(file, digest(page), partial(_packed, page))
@@ -94,9 +101,11 @@ def _trace(run: StoredRun) -> Trace | None:
         return None
 
 
-def _parts(run: StoredRun, trace: Trace | None, methods: Methods) -> Iterator[Part]:
+def _parts(
+    run: StoredRun, trace: Trace | None, entries: list[Entry], methods: Methods
+) -> Iterator[Part]:
     calls: defaultdict[tuple[str, str], list[Call]] = defaultdict(list)
-    for entry in sorted(Journal(run.folder), key=_natural_order):
+    for entry in sorted(entries, key=_natural_order):
         phase, step, *_ = *entry.place.split("/"), ""
         calls[phase if phase in ("test", "grid") else "step", step].append(_call(entry))
     if trace:
