@@ -21,7 +21,7 @@ from vmlbench.backends.embedded.prompts import Codec
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request, user
 
-PARTS = ["loop", "padded", "continuous", "icl"]  # "llama" needs a native llama.cpp on PATH.
+PARTS = ["float32", "loop", "padded", "continuous", "icl"]  # "llama" needs llama.cpp on PATH.
 SETTINGS = {"prefill": True, "learner_tokens": 32}
 OPTIMIZER_TOKENS = 96
 SAMPLE = 8  # Where calls share nothing, one in so many is made and the time is scaled up.
@@ -67,9 +67,9 @@ def record(name, method, seeds, settings):
     return rounds, tests
 
 
-async def ours(name, rounds):
+async def ours(name, rounds, **options):
     """Return the seconds and the replies, from a loaded model with an empty cache."""
-    backend = EmbeddedBackend(Model(backend="hf", name=name))
+    backend = EmbeddedBackend(Model(backend="hf", name=name, options=options))
     await backend.complete(Request((user("Hi"),), 4))
     start = time.perf_counter()
     replies = [await asyncio.gather(*map(backend.complete, calls)) for calls in rounds]
@@ -92,7 +92,10 @@ def regret(model, pairs):
 def compare_training(name, steps, parts):
     requests, _ = record(name, "vml", 5, {"steps": steps, "optimizer_tokens": OPTIMIZER_TOKENS})
     seconds, replies = asyncio.run(ours(name, requests))
+    if "float32" in parts:
+        unrounded = asyncio.run(ours(name, requests, dtype="float32"))
     dtype = replies[0].version.split()[-1]
+    floats = "float32" if dtype == "int8" else dtype  # transformers has no int8 on a CPU.
     folder = locate(name, "main").folder
     codec = Codec(AutoTokenizer.from_pretrained(folder))
     rounds = [
@@ -109,12 +112,17 @@ def compare_training(name, steps, parts):
         print(f"{label:34}{taken:9.1f}{taken / seconds:8.1f}{written:12,}{gap:9.4f}", flush=True)
         return gap
 
-    flat = [request for batch in requests for request in batch]
-    sample = [
-        codec.tokenizer.encode(reply.text[len(request.prefill) :], add_special_tokens=False)
-        for request, reply in list(zip(flat, replies, strict=True))[::SAMPLE]
-    ]
-    gap = report("vmlbench", seconds, sum(reply.usage.output for reply in replies), sample)
+    def report_ours(label, taken, replies):
+        flat = [request for batch in requests for request in batch]
+        sample = [
+            codec.tokenizer.encode(reply.text[len(request.prefill) :], add_special_tokens=False)
+            for request, reply in list(zip(flat, replies, strict=True))[::SAMPLE]
+        ]
+        return report(label, taken, sum(reply.usage.output for reply in replies), sample)
+
+    gap = report_ours("vmlbench", seconds, replies)
+    if "float32" in parts:
+        report_ours("vmlbench in float32", *unrounded)
 
     def measure(label, peer, batches, scale=1):
         with peer as generate:
@@ -128,11 +136,11 @@ def compare_training(name, steps, parts):
     if "loop" in parts:
         scale = sum(c.max_tokens for c in calls) / sum(c.max_tokens for c in calls[::SAMPLE])
         alone = [[call] for call in calls[::SAMPLE]]
-        measure("generate loop (scaled)", peers.padded(folder, dtype), alone, scale)
+        measure("generate loop (scaled)", peers.padded(folder, floats), alone, scale)
     if "padded" in parts:
-        measure("padded batches", peers.padded(folder, dtype), rounds)
+        measure("padded batches", peers.padded(folder, floats), rounds)
     if "continuous" in parts:
-        measure("transformers' continuous batching", peers.continuous(folder, dtype), rounds)
+        measure("transformers' continuous batching", peers.continuous(folder, floats), rounds)
     if "llama" in parts:
         for slots, options in LLAMA_SETUPS:
             peer = peers.llama_server(folder, dtype, rounds, slots, options)
@@ -160,7 +168,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--steps", type=int, default=1, help="of training")
-    parser.add_argument("--parts", nargs="+", choices=[*PARTS, "llama"], default=PARTS)
+    parser.add_argument("--parts", nargs="*", choices=[*PARTS, "llama"], default=PARTS)
     arguments = parser.parse_args()
     if arguments.parts != ["icl"]:
         compare_training(arguments.model, arguments.steps, arguments.parts)

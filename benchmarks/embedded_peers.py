@@ -85,13 +85,13 @@ def continuous(folder, dtype):
 @contextmanager
 def llama_server(folder, dtype, rounds, slots, options):
     """Each slot keeps its last prompt, so fewer slots reuse more and batch less."""
-    from tests.backends.gguf_file import write_gguf
+    from tests.real_servers.gguf_file import write_gguf
 
     context = slots * max(len(call.prompt) + call.max_tokens for batch in rounds for call in batch)
     with TemporaryDirectory() as scratch, socket.socket() as probe:
         half, weights = Path(scratch, "f16.gguf"), Path(scratch, "weights.gguf")
         write_gguf(folder, half)
-        kind = {"bfloat16": "BF16", "float16": "F16", "float32": "F32"}[dtype]
+        kind = {"int8": "Q8_0", "bfloat16": "BF16", "float16": "F16", "float32": "F32"}[dtype]
         quantize = ["llama-quantize", half, weights, kind]
         subprocess.run(quantize, check=True, capture_output=True)
         probe.bind(("127.0.0.1", 0))
