@@ -6,7 +6,8 @@
 `respond` gets each request in the shape of Chat Completions, whatever format it came in. It returns
 the text, or a dict with any of `text`, `finish` (as Chat Completions names it), `reasoning`,
 `refusal`, `tool_calls` (dicts of `name` and `arguments`), `usage` (input and output tokens),
-`model` and `fields` (to replace in the response's body); or a `Fault`.
+`model`, `fields` (to replace in the response's body) and `then` (a fault that is sent in its place,
+once it is billed); or a `Fault`.
 
 As a program, `python -m tests.server --latency 1` prints its URL and serves until it is stopped.
 """
@@ -39,6 +40,7 @@ FAULTS = {
     "429": Fault(429, {"error": {"message": "Slow down."}}, {"retry-after-ms": "5"}),
     "500": Fault(500),
     "503": Fault(503),
+    "504": Fault(504, "<html>Gateway Time-out</html>"),
     "529": Fault(529, {"type": "error", "error": {"type": "overloaded_error", "message": "Full."}}),
     "drop": Fault(how="drop"),
     "cut": Fault(how="cut"),
@@ -100,6 +102,7 @@ class LlmServer:
         self.requests = []  # The bodies, as received.
         self.headers = []  # Of each of those requests.
         self.answered = 0  # Replies made, which a real service would bill.
+        self.tokens_in = self.tokens_out = 0  # Of those replies, whether or not they arrived.
         self.in_flight = self.peak = 0
         self.pages = {}  # What to answer to a GET of other paths.
         self._port = port
@@ -120,6 +123,10 @@ class LlmServer:
     def __exit__(self, *error):
         self._loop.call_soon_threadsafe(self._done.set)
         self._thread.join()
+
+    def bill(self, input, output):
+        """Return the dollars that it has charged, at these prices per million tokens."""
+        return (input * self.tokens_in + output * self.tokens_out) / 1e6
 
     @property
     def connections(self):
@@ -172,6 +179,10 @@ class LlmServer:
             return await self._fail(request, reply)
         self.answered += 1
         reply = complete_reply(body, reply)
+        self.tokens_in += reply["usage"][0]
+        self.tokens_out += reply["usage"][1]
+        if reply.get("then"):
+            return await self._fail(request, reply["then"])
         return web.json_response(write(raw, reply) | reply.get("fields", {}))
 
     def _fault(self, body):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from vmlbench.chat import Message, Reply, Request, user
+from vmlbench.chat import NO_REPLY, Message, Reply, Request, user
 from vmlbench.context import Context, Reader
 from vmlbench.errors import ServiceError
 from vmlbench.parsing import UnreadableError, whole_text
@@ -19,6 +19,8 @@ ATTEMPTS = 3
 # A reply that overran a higher cap would fill the context, so only its start is quoted back.
 QUOTED_WHOLE_TOKENS = 1024
 QUOTED_CHARACTERS = 1000
+LONGEST_QUOTE = 16_000  # Characters of any failed reply: its start and its end.
+NEVER = -1e6  # The log-probability of a reply that the model can't be asked for.
 
 
 async def ask_until_read(
@@ -36,11 +38,23 @@ async def ask_until_read(
 
     entry = await context.ask(role, f"{place}/0", request, read_to_end)
     for attempt in range(1, ATTEMPTS):
-        if not entry.failure:
+        assert entry.reply
+        if not entry.failure or entry.reply.finish in NO_REPLY:
             break
-        request = correct(request, entry)
+        request = correct(request, _shortened(entry, context))
         entry = await context.ask(role, f"{place}/{attempt}", request, read_to_end)
     return entry
+
+
+def _shortened(failed: Entry, context: Context[Any]) -> Entry:
+    """Bound what a corrective turn sends back, and so pays for."""
+    reply = failed.reply
+    if not reply or len(reply.text) <= LONGEST_QUOTE:
+        return failed
+    context.reworded_places.append(failed.place)  # Release 0.1.0 quoted it whole.
+    text = f"{reply.text[: LONGEST_QUOTE // 2]}\n[…]\n{reply.text[-LONGEST_QUOTE // 2 :]}"
+    native = reply.native if reply.tool_calls else None
+    return structs.replace(failed, reply=structs.replace(reply, text=text, native=native))
 
 
 def ending_at_echo(request: Request, template: str, answer: Field) -> Request:
@@ -85,6 +99,8 @@ async def ask_logprob(
     """Return the log-probability that the model answers `messages` with `reply`."""
     request = Request((*messages, Message("assistant", (reply,))), 1, score=True)
     entry = await context.ask(role, f"{place}/0", request, lambda scored: scored.logprob)
+    if entry.reply and entry.reply.finish in NO_REPLY:
+        return NEVER
     if entry.value is None:
         raise ServiceError(f"The {role} gave no log-probability. Set the model's capabilities.")
     return float(entry.value)

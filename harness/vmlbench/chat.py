@@ -7,7 +7,13 @@ from msgspec import Struct, structs
 from vmlbench.support.hashing import digest
 
 Capability = Literal["text", "images", "tools", "prompt_logprobs"]
-Finish = Literal["stop", "tool_calls", "length", "refusal"]
+Finish = Literal["stop", "tool_calls", "length", "refusal", "filtered", "overflow"]
+# The ends of a call that gives no reply, and would give none if it were asked again: the failure
+# that each counts as, and why.
+NO_REPLY: dict[Finish, tuple[str, str]] = {
+    "filtered": ("refused", "a content filter refused the prompt"),
+    "overflow": ("overflow", "the model's own text overflowed its context"),
+}
 
 
 class Record(Struct, frozen=True, omit_defaults=True):

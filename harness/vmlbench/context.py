@@ -7,9 +7,9 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import structs
 
-from vmlbench import prompts
-from vmlbench.chat import Image, Reply, Request
-from vmlbench.errors import DivergenceError
+from vmlbench import overflow, prompts
+from vmlbench.chat import NO_REPLY, Image, Reply, Request
+from vmlbench.errors import ContextError, DivergenceError
 from vmlbench.events import Callback, DescriptionChanged, StepEnded
 from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.echoes import answer_of
@@ -40,6 +40,8 @@ class Context(Generic[DataT]):
     rescoring: bool = False
     # Replies that were explained or cut otherwise, perhaps, where later requests quoted them.
     reworded_places: list[str] = field(default_factory=list)
+    # By role, the size of the longest prompt that the model has taken.
+    _fitted: dict[str, int] = field(default_factory=dict, init=False)
 
     def render(self, name: str, /, **values: Any) -> tuple[str | Image, ...]:
         return prompts.render(self.templates, name, **values)
@@ -62,13 +64,15 @@ class Context(Generic[DataT]):
         request = structs.replace(request, seed=self.seed_at(place))
         request_digest = request.digest
         if stored := self._find(place, request_digest):
+            self._note_fit(request, stored)
             wants_reading = self.rescoring or stored.failure == UNREAD
             if wants_reading and (fresh := read_entry(stored, read)) != stored:
                 self.journal.append(fresh)
                 return fresh
             return stored
-        reply = await self.call(role, request)
+        reply = await self._reply(role, request)
         entry = Entry(place, request_digest, role=role, reply=reply, failure=UNREAD)
+        self._note_fit(request, entry)
         if (answer := answer_of(reply, request.hints.end)) != reply.text.strip():
             entry = structs.replace(entry, answer=answer)
         try:
@@ -104,6 +108,20 @@ class Context(Generic[DataT]):
         self.reworded_places.append(failed.place)  # Results format 1 kept no explanation.
         return read_entry(failed, read).explanation or "it could not be read"
 
+    async def _reply(self, role: str, request: Request) -> Reply:
+        """A call that the model's own text made too long is a result, and no fault of the run."""
+        try:
+            return await self.call(role, request)
+        except ContextError as error:
+            written = error.paid_for.usage.output if isinstance(error.paid_for, Reply) else 0
+            if overflow.is_own_fault(request, written, self._fitted.get(role, 0), self.journal):
+                return Reply("", "overflow", cost=0.0, seconds=0.0)
+            raise
+
+    def _note_fit(self, request: Request, entry: Entry) -> None:
+        if entry.reply and entry.reply.finish not in NO_REPLY:
+            self._fitted[entry.role] = max(self._fitted.get(entry.role, 0), overflow.size(request))
+
     def _find(self, place: str, request: str) -> Entry | None:
         entry = self.journal.get(place)
         if entry is None or entry.request == request:
@@ -131,6 +149,9 @@ async def gather(jobs: Iterable[Awaitable[T]]) -> list[T]:
 def read_entry(entry: Entry, read: Reader) -> Entry:
     """Return the entry with what `read` makes of its reply."""
     assert entry.reply is not None
+    if entry.reply.finish in NO_REPLY:
+        failure, explanation = NO_REPLY[entry.reply.finish]
+        return structs.replace(entry, value=None, failure=failure, explanation=explanation)
     try:
         value = _as_stored(read(entry.reply))
     except UnreadableError as error:

@@ -29,6 +29,15 @@ class DivergenceError(VmlbenchError):
 class ServiceError(VmlbenchError):
     """A call failed through no fault of the model. Its run stays incomplete."""
 
+    may_be_billed = True  # Unless the service is known to have turned the call away.
+    paid_for: object = None  # The `Reply` that came before the failure, for its usage.
+
+
+class ContextError(ServiceError):
+    """The prompt and the reply don't fit the model's context."""
+
+    may_be_billed = False
+
 
 class TransientError(ServiceError):
     """A failure that may pass if the call is made again."""
@@ -37,10 +46,13 @@ class TransientError(ServiceError):
         super().__init__(message)
         self.retry_after = retry_after
         self.busy = busy  # The service asks for fewer calls at a time.
+        self.may_be_billed = not busy
 
 
 class ModelUnavailableError(ServiceError):
     """No call to this model can succeed: a bad key, an unknown name, an empty balance."""
+
+    may_be_billed = False
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> UsageError:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.backends.support import HELLO, ask, ask_all, backend_for, error_body
 from tests.server import Fault
-from vmlbench.backends.failures import ContextError
+from vmlbench.errors import ContextError
 
 vllm_kinds = pytest.mark.parametrize("kind", ["vllm", "openai"])
 

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from tests.backends.support import HELLO, ask, ask_all, backend_for, error_body
 from tests.server import FAULTS, Fault, LlmServer, flaky, text_of
-from vmlbench.backends.budget import Budget, BudgetError
+from vmlbench.backends.budget import Budget, BudgetError, Caller
 from vmlbench.backends.failures import interpret
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Hints, Reply, Request, user
 from vmlbench.errors import ModelUnavailableError, ServiceError
+from vmlbench.store.ledger import Ledger
 
 both = pytest.mark.parametrize("kind", ["openai", "anthropic"])
 
@@ -145,17 +146,25 @@ def test_models_on_one_endpoint_share_a_limit_and_urgent_calls_go_first(server):
     assert ([echo(body) for body in server.requests[2:]], server.peak) == (list("054321"), 1)
 
 
-def test_the_budget_counts_calls_in_flight_and_lost_answers(server):
+@pytest.fixture
+def ledger(tmp_path):
+    ledger = Ledger(tmp_path)
+    ledger.watch([Caller().run])
+    return ledger
+
+
+def test_the_budget_counts_calls_in_flight_and_lost_answers(server, ledger):
     server.respond = lambda body: {"text": "4", "usage": (1, 9)}
-    server.faults, server.latency = ["cut", "500"], 0.01
+    server.faults, server.latency = ["cut", "429"], 0.01
     backend = backend_for("openai", "any", server.url, price={"input": 0, "output": 1e6})
-    results = ask_all(backend, numbered(50), budget=Budget(max_cost=100))
+    results = ask_all(backend, numbered(50), budget=Budget(ledger, max_cost=100))
     assert {type(result) for result in results} == {Reply, BudgetError}
     assert server.answered == 10  # Eleven calls fit, and one was lost.
 
 
-def test_max_calls_needs_no_price(server):
-    ask_all(backend_for("openai", "any", server.url), numbered(50), budget=Budget(max_calls=7))
+def test_max_calls_needs_no_price(server, ledger):
+    budget = Budget(ledger, max_calls=7)
+    ask_all(backend_for("openai", "any", server.url), numbered(50), budget=budget)
     assert len(server.requests) == 7
 
 

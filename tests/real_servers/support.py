@@ -13,8 +13,8 @@ import tomli_w
 
 from tests.backends.support import ask, backend_for
 from vmlbench.backends.base import CapabilityError
-from vmlbench.backends.failures import ContextError
 from vmlbench.chat import Message, Request, user
+from vmlbench.errors import ContextError
 from vmlbench.testing import BackendContract
 from vmlbench.testing.backends import ADD, BLACK_SQUARE, QUESTION
 

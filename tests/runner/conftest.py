@@ -1,3 +1,8 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 
@@ -16,3 +21,24 @@ def models_file(tmp_path, spec):
         return path
 
     return write
+
+
+class Forks:
+    def __init__(self, process):
+        self.process = process
+
+    def start(self, arguments, file_size=None):
+        print(json.dumps([arguments, file_size]), file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline())
+
+    def wait(self):
+        return int(self.process.stdout.readline())
+
+
+@pytest.fixture(scope="session")
+def forks():
+    script = [sys.executable, Path(__file__).with_name("forks.py")]
+    with subprocess.Popen(
+        script, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        yield Forks(process)

@@ -1,4 +1,10 @@
+import os
 import sys
+import time
+
+import pytest
+
+posix = pytest.mark.skipif(os.name != "posix", reason="It needs signals and resource limits.")
 
 LINEAR = {"task": "linear", "method": "vml"}  # 260 calls a run.
 SHORT = LINEAR | {"settings": {"epochs": 1, "batch_size": 20}}  # 145.
@@ -18,3 +24,11 @@ def arguments(spec, *more):
 
 def command(spec, *more):
     return [sys.executable, "-m", "vmlbench", *arguments(spec, *more)]
+
+
+def wait_until(condition):
+    for _ in range(120_000):
+        if condition():
+            return
+        time.sleep(0.001)
+    pytest.fail("It never happened.")

@@ -1,6 +1,5 @@
 """Whatever stops a matrix, resuming it gives an uninterrupted one's scores at no extra cost."""
 
-import json
 import os
 import random
 import signal
@@ -8,17 +7,16 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import vmlbench
-from tests.runner.support import LINEAR, SHORT, arguments, command, scores
+from tests.runner.support import LINEAR, SHORT, arguments, command, posix, scores, wait_until
 from tests.server import FAULTS, LlmServer, flaky
 from vmlbench.store.journal import Journal
 from vmlbench.store.runs import load_runs
 
-posix = pytest.mark.skipif(os.name != "posix", reason="It needs signals and resource limits.")
 SEEDS, CALLS, AT_ONCE = 3, 3 * 260, 4
 OPTIONS = ("--seeds", SEEDS, "--concurrency", AT_ONCE)
 
@@ -42,6 +40,11 @@ def uninterrupted(one_server, tmp_path_factory):
     return vmlbench.run("llms", model=spec, results=results, seeds=SEEDS, **LINEAR)
 
 
+def kept(summary):
+    roles = (spent for each in summary.runs for spent in each.result.spending.values())
+    return [replace(spent, seconds=None, lost=None) for spent in roles]
+
+
 @pytest.fixture
 def resumes_exactly(run, uninterrupted, server):
     server.requests.clear()
@@ -49,45 +52,13 @@ def resumes_exactly(run, uninterrupted, server):
     def check():
         resumed = run("llms", seeds=SEEDS, **LINEAR)
         assert scores(resumed) == scores(uninterrupted)
-        spending = [
-            [each.result.spending for each in summary.runs] for summary in (resumed, uninterrupted)
-        ]
-        assert spending[0] == spending[1]
+        assert kept(resumed) == kept(uninterrupted)
 
     return check
 
 
-class Forks:
-    def __init__(self, process):
-        self.process = process
-
-    def start(self, arguments, file_size=None):
-        print(json.dumps([arguments, file_size]), file=self.process.stdin, flush=True)
-        return int(self.process.stdout.readline())
-
-    def wait(self):
-        return int(self.process.stdout.readline())
-
-
-@pytest.fixture(scope="module")
-def forks():
-    script = [sys.executable, Path(__file__).with_name("forks.py")]
-    with subprocess.Popen(
-        script, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        yield Forks(process)
-
-
 def journalled(results):
-    return sum(len(list(Journal(folder))) for folder in results.glob("linear-*"))
-
-
-def wait_until(condition):
-    for _ in range(120_000):
-        if condition():
-            return
-        time.sleep(0.001)
-    pytest.fail("It never happened.")
+    return sum(bool(e.reply) for folder in results.glob("linear-*") for e in Journal(folder))
 
 
 @posix

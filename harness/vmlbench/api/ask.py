@@ -50,7 +50,7 @@ def ask(
         "results": OwnFolder(stored.folder.parent).unscored("questions"),
     }
     answers = complete_run(task, FollowUp(), chat.keys, *from_options(options)).details()
-    return [answers[key] for key in chat.keys]
+    return [answers[key] or "[The prompt was refused, or too long.]" for key in chat.keys]
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class FollowUp(Method, frozen=True):
                 break
             request = Request((*messages, turn), ANSWER_TOKENS)
             entry = await context.ask("optimizer", f"question/{key}/0", request, _read)
-            messages = (*request.messages, Message("assistant", (entry.value,)))
+            messages = (*request.messages, Message("assistant", (entry.value or "",)))
         return all_items(context)
 
 

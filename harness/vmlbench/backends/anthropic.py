@@ -158,7 +158,7 @@ def _read(raw: bytes, cap: int) -> Reply:
     message = msgspec.json.decode(raw, type=_Message)
     blocks = msgspec.convert(message.content, list[_Block])
     usage = read_usage(message.usage)
-    finish = read_finish(message.stop_reason, usage.output, cap)
+    finish = read_finish(message.stop_reason, usage, cap)
     speed = message.usage.get("speed") if isinstance(message.usage, dict) else None
     category = (message.stop_details or _StopDetails()).category or "unspecified"
     calls = tuple(

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from vmlbench import tokens
 from vmlbench.errors import ServiceError, TransientError
 
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ class Profile:
 class CapabilityError(ServiceError):
     """The model turns out to lack a capability, so the runs that need it are skipped."""
 
+    may_be_billed = False
+
     def __init__(self, message: str, capability: Capability = "text") -> None:
         super().__init__(message)
         self.capability = capability
@@ -44,6 +49,10 @@ class CapabilityError(ServiceError):
 class UnreachableError(TransientError):
     """Nothing accepts a connection at the model's address."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.may_be_billed = False
+
 
 class AnswerLostError(TransientError):
     """The service may have done the work and billed it, but no reply arrived."""
@@ -51,6 +60,10 @@ class AnswerLostError(TransientError):
 
 class AdjustedError(TransientError):
     """The service refused a setting, which the backend now leaves out. Call again at once."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.may_be_billed = False
 
 
 class Backend(ABC):
@@ -82,11 +95,15 @@ class Backend(ABC):
         return self.model.context_tokens or self.profile().context_tokens
 
     def most_output(self, request: Request) -> int:
-        """Return the cap to generate with, reasoning included: the most that can be billed."""
+        """Return the cap to generate with, reasoning included."""
         if request.score:
             return 1
         room = REASONING_ROOM if self.reasons or request.room_to_reason else 0
         return self.model.max_tokens or request.max_tokens + room
+
+    def most_tokens(self, request: Request) -> tuple[int, int]:
+        """Return the most tokens that one attempt can be billed: read, and written."""
+        return tokens.most_prompt(request), self.most_output(request)
 
     async def close(self) -> None:  # noqa: B027
         """Release connections, threads and weights."""
@@ -102,6 +119,16 @@ class BackendKind:
     def create(self, model: Model) -> Backend:
         backend: Backend = resolve_name(self.path)(model)
         return backend
+
+
+@contextmanager
+def after_paying_for(reply: Reply) -> Iterator[None]:
+    """Have a failure that comes after this reply charged at the reply's usage."""
+    try:
+        yield
+    except ServiceError as error:
+        error.paid_for = reply
+        raise
 
 
 def used_capabilities(request: Request) -> list[Capability]:

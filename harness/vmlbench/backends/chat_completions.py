@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from vmlbench.backends.base import after_paying_for
 from vmlbench.backends.finish_reasons import read_finish
 from vmlbench.backends.usage import number, read_usage
 from vmlbench.chat import Image, Message, Reply, Tool, ToolCall
@@ -124,7 +125,8 @@ class Completion(Struct):
             for index, call in enumerate(message.tool_calls or ())
         )
         reason = "refusal" if message.refusal else self.choices[0].finish_reason
-        finish = read_finish(reason, usage.output, cap)
+        with after_paying_for(Reply("", "length", usage, self._cost, tier=self.service_tier or "")):
+            finish = read_finish(reason, usage, cap)
         echoed = {
             name: getattr(message, name) for name in ("reasoning_content", "reasoning_details")
         }

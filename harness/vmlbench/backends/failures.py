@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 import msgspec
 
 from vmlbench.backends.model import Model
-from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
+from vmlbench.errors import ContextError, ModelUnavailableError, ServiceError, TransientError
 
 SHORTER_PROMPTS = (
     "For shorter prompts use --set batch_size=N, or for a table train_size=N or ignore=COLUMN."
@@ -39,17 +39,35 @@ _TOO_LONG = re.compile(
 )
 _CAP_TOO_HIGH = re.compile(r"max_\w*tokens. must be less than")  # Groq names the context as well.
 
+# In the words of Azure, OpenAI, OpenRouter, Anthropic, DeepSeek, Alibaba, Gemini and Bedrock.
+_FILTERED = re.compile(
+    r"content.(filter|management.polic|polic)|ResponsibleAIPolicyViolation|invalid_prompt"
+    r"|violating our usage polic|requires moderation|moderation_blocked|input was flagged"
+    r"|Content Exists Risk|data.?inspection.?failed|inappropriate content|PROHIBITED_CONTENT"
+    r"|blocked (by|due to|for) (\w+ )?(safety|guardrail)|safety (system|filter)",
+    re.IGNORECASE,
+)
+_OUTPUT_FILTERED = re.compile(r"\boutput (blocked|data)", re.IGNORECASE)
+# A proxy's 503 for a call that it had passed on.
+_LOST_UPSTREAM = re.compile(r"upstream|timed?.?out|reset|terminat", re.IGNORECASE)
+
 
 class RejectedError(ServiceError):
     """The service finds fault with this request. `words` is its whole answer."""
+
+    may_be_billed = False
 
     def __init__(self, message: str, words: str = "") -> None:
         super().__init__(message)
         self.words = words
 
 
-class ContextError(ServiceError):
-    """The prompt and the reply don't fit the model's context."""
+class FilteredError(ServiceError):
+    """A content filter refused the prompt, or what the model wrote."""
+
+    def __init__(self, message: str, *, of_output: bool) -> None:
+        super().__init__(message)
+        self.of_output = of_output
 
 
 def too_long(evidence: str) -> ContextError:
@@ -74,6 +92,8 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
         return ModelUnavailableError(
             f"The balance or spending limit is used up ({said}). Raise it, then run again."
         )
+    if status in (400, 403, 422, 451) and _FILTERED.search(body):
+        return FilteredError(said, of_output=bool(_OUTPUT_FILTERED.search(body)))
     if status == 401 or (status == 403 and "moderation" not in body):
         remedy = (
             f"Check the key in {model.key_env}, and that it may use this model."
@@ -93,11 +113,15 @@ def interpret(model: Model, status: int, headers: Mapping[str, str], body: str) 
         )
     if status != 429 and _TOO_LONG.search(body) and not _CAP_TOO_HIGH.search(body):
         return too_long(said)
+    error: ServiceError = rejected
+    busy = status in (429, 503, 529)
     if (status in (408, 409, 429) or status >= 500) and headers.get("x-should-retry") != "false":
-        return TransientError(
-            said, retry_after=_retry_after(headers), busy=status in (429, 503, 529)
-        )
-    return rejected
+        error = TransientError(said, retry_after=_retry_after(headers), busy=busy)
+    if busy:
+        error.may_be_billed = status == 503 and bool(_LOST_UPSTREAM.search(body))
+    else:
+        error.may_be_billed = status == 408 or status >= 500
+    return error
 
 
 def summary(body: str) -> str:

@@ -2,8 +2,8 @@
 
 import math
 
-from vmlbench.backends.base import AnswerLostError
-from vmlbench.chat import Finish
+from vmlbench.backends.base import AnswerLostError, after_paying_for
+from vmlbench.chat import Finish, Reply, Usage
 from vmlbench.errors import ServiceError
 
 _SPELLINGS: dict[Finish, str] = {
@@ -17,17 +17,19 @@ _SPELLINGS: dict[Finish, str] = {
 }
 _FINISHES = {word: finish for finish, words in _SPELLINGS.items() for word in words.split()}
 _PASSING_FAULTS = ("", "abort", "aborted", "error", "insufficient_system_resource")
+_NO_USAGE = Usage()
 
 
-def read_finish(reason: str | None, output: int = 0, cap: float = math.inf) -> Finish:
+def read_finish(reason: str | None, usage: Usage = _NO_USAGE, cap: float = math.inf) -> Finish:
     """Translate a finish reason. One that is not known to be a success is a failure.
 
-    Where it is empty, a count of `output` tokens shows that the reply was ended in good order.
+    Where it is empty, a count of output tokens shows that the reply was ended in good order.
     """
     word = (reason or "").partition(":")[0].strip().lower()  # Gemini adds details after a colon.
     if word in _FINISHES:
         return _FINISHES[word]
-    if output and not word:
-        return "stop" if output < cap else "length"
+    if usage.output and not word:
+        return "stop" if usage.output < cap else "length"
     error = AnswerLostError if word in _PASSING_FAULTS else ServiceError
-    raise error(f"The reply ended with {reason!r}.")
+    with after_paying_for(Reply("", "length", usage)):
+        raise error(f"The reply ended with {reason!r}.")

@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from functools import cached_property
+from contextlib import asynccontextmanager, nullcontext, suppress
+from functools import cached_property, partial
 
 from msgspec import structs
 
@@ -16,18 +16,21 @@ from vmlbench.backends.base import (
     UnreachableError,
     used_capabilities,
 )
-from vmlbench.backends.budget import Bill, Budget
+from vmlbench.backends.budget import Bill, Budget, Caller
 from vmlbench.backends.caching import Warmer, cached_prefix
+from vmlbench.backends.charging import Charger
+from vmlbench.backends.failures import FilteredError
 from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.prices import FREE, Price
 from vmlbench.backends.reasoning import Call, Reasoning
 from vmlbench.backends.retries import Retries
 from vmlbench.backends.stopwatch import Stopwatch
-from vmlbench.backends.usage import with_unknown_counts
-from vmlbench.chat import Reply, Request
+from vmlbench.chat import Finish, Reply, Request
 from vmlbench.errors import ModelUnavailableError, ServiceError, TransientError
+from vmlbench.support.first_alone import FirstAlone
 
 HEAD_START = 0.1  # Seconds for the first call to meet a bad key or setting on behalf of all.
+LONGEST_TOKEN = 16  # Characters, on average. A reply that is longer has ignored its cap.
 
 
 class Gateway:
@@ -46,28 +49,39 @@ class Gateway:
         self._tokens = Pacer(self.model.tokens_per_minute)
         self._warmer = Warmer()
         self._stopwatch = Stopwatch(shared=self.profile.in_process)
-        self._reasoning = Reasoning(backend, self._persist)
+        self._reasoning = Reasoning(backend)
+        self._charger = Charger(backend, budget)
         self._answers = 0
         self._abandoned = 0  # Calls given up since the last answer.
 
-    @cached_property
+    @property
     def price(self) -> Price | None:
-        return FREE if self.profile.in_process else self.model.price or self.backend.list_price()
+        return self._charger.price
+
+    @cached_property
+    def _first_alone(self) -> FirstAlone:
+        """Under a cap, the first reply shows whether the service bills more than it should."""
+        capped = self.budget is not None and self.budget.caps_cost
+        return FirstAlone(needed=capped and self.price != FREE)
 
     @cached_property
     def _limiter(self) -> Limiter:
         return limiter_for(self.profile.endpoint or self.model.spec, self._concurrency)
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, caller: Caller | None = None) -> Reply:
         """Return the reply with its cost, or raise a `ServiceError` that names the model."""
+        send = partial(self._persist, caller or Caller())
         try:
             for capability in used_capabilities(request):
                 if capability not in self.profile.capabilities:
                     raise CapabilityError(f"It takes no {capability}.", capability)
-            if self.profile.bills_cache and (prefix := cached_prefix(request)):
-                async with self._warmer.turn(prefix):
-                    return await self._reasoning.complete(request)
-            return await self._reasoning.complete(request)
+            prefix = cached_prefix(request) if self.profile.bills_cache else ()
+            warming = self._warmer.turn(prefix) if prefix else nullcontext()
+            async with self._first_alone.turn(), warming:
+                return await self._reasoning.complete(request, send)
+        except FilteredError as error:
+            finish: Finish = "refusal" if error.of_output else "filtered"
+            return Reply("", finish, cost=0.0, refusal="content_filter", seconds=0.0)
         except ServiceError as error:
             error.args = (f"{self.model.spec}: {self.model.redact(str(error))}",)
             raise error from None
@@ -75,7 +89,7 @@ class Gateway:
     async def close(self) -> None:
         await self.backend.close()
 
-    async def _persist(self, prepare: Callable[[], Request]) -> Call:
+    async def _persist(self, caller: Caller, prepare: Callable[[], Request]) -> Call:
         """The one retry loop. What is sent may change between attempts."""
         retries = Retries(self.model)
         answers = self._answers
@@ -83,15 +97,14 @@ class Gateway:
             start = now()
             try:
                 request = prepare()
-                async with self._turn(request) as bill:
-                    start = now()
-                    if prepare() != request:
-                        raise AdjustedError("More was learned of the model while the call waited.")
-                    cap = self.backend.most_output(request)
-                    reply = await self._attempt(request, min(retries.seconds, self.model.timeout))
-                    reply = self._priced(with_unknown_counts(reply, request, cap))
-                    bill.charge(reply.cost)
-                    return Call(request, cap, reply)
+                async with self._turn(request):
+                    with await self._reserve(request, caller) as bill:
+                        start = now()
+                        if prepare() != request or self._charger.most(request) != bill.most:
+                            raise AdjustedError("More was learned while the call waited.")
+                        cap = self.backend.most_output(request)
+                        timeout = min(retries.seconds, self.model.timeout)
+                        return Call(request, cap, await self._billed(request, bill, timeout))
             except AdjustedError:
                 continue
             except TransientError as error:
@@ -104,35 +117,25 @@ class Gateway:
             await self._sleep(wait)
 
     @asynccontextmanager
-    async def _turn(self, request: Request) -> AsyncIterator[Bill]:
-        """Wait for the rate limits, the budget and the limiter, and tell them how it went."""
+    async def _turn(self, request: Request) -> AsyncIterator[None]:
+        """Wait for the rate limits and the limiter, and tell them how it went."""
         if self.profile.in_process:
-            with await self._reserve(request) as bill:
-                yield bill
+            yield
             return
         opened = await self._pace(request)
-        cap = self.backend.most_output(request)
-        with await self._reserve(request) as bill:
-            ticket = await self._limiter.acquire(urgency(request.hints))
-            try:
-                if self.backend.most_output(request) > cap:
-                    raise AdjustedError("The cap outgrew its reservation.")
-                yield bill
-                self._limiter.answered(ticket)
-            except TransientError as error:
-                if (pause := error.retry_after or 0) > self.model.deadline:
-                    raise self.stop(f"{error}. It asks to wait {pause:.0f} s.") from None
-                if error.busy:
-                    self._limiter.refused(ticket, pause)
-                if isinstance(error, AnswerLostError):
-                    bill.charge(None)
-                raise
-            except asyncio.CancelledError:
-                bill.charge(None)
-                raise
-            finally:
-                self._limiter.release()
-                opened.set()
+        ticket = await self._limiter.acquire(urgency(request.hints))
+        try:
+            yield
+            self._limiter.answered(ticket)
+        except TransientError as error:
+            if (pause := error.retry_after or 0) > self.model.deadline:
+                raise self.stop(f"{error}. It asks to wait {pause:.0f} s.") from None
+            if error.busy:
+                self._limiter.refused(ticket, pause)
+            raise
+        finally:
+            self._limiter.release()
+            opened.set()
 
     async def _pace(self, request: Request) -> asyncio.Event:
         if self._opened is None:
@@ -145,14 +148,24 @@ class Gateway:
         await self._sleep(max(self._requests.book(1), self._tokens.book(size)))
         return self._opened
 
-    async def _reserve(self, request: Request) -> Bill:
-        if self.budget is None or not self.budget.caps_anything:
-            return Bill()
-        most = tokens.most_prompt(request), self.backend.most_output(request)
-        return await self.budget.reserve(self.price.most(*most) if self.price else 0)
+    async def _reserve(self, request: Request, caller: Caller) -> Bill:
+        most = self._charger.most(request)
+        return await self.budget.reserve(caller, most) if self.budget else Bill(None, caller, most)
+
+    async def _billed(self, request: Request, bill: Bill, timeout: float) -> Reply:
+        """Make an attempt, and charge it however it ends."""
+        await self._sleep(0)
+        if bill.caller.closed:
+            raise ServiceError(bill.caller.closed)
+        try:
+            reply = await self._attempt(request, timeout)
+        except BaseException as error:
+            self._charger.charge_failure(bill, request, error)
+            raise
+        reply = self._charger.charge_reply(bill, request, reply)
+        return _within(reply, request, self.backend.most_tokens(request)[1])
 
     async def _attempt(self, request: Request, timeout: float) -> Reply:
-        await self._sleep(0)
         try:
             async with asyncio.timeout(None if self.profile.in_process else timeout):
                 reply = await self._stopwatch.timed(self.backend.complete(request))
@@ -164,14 +177,6 @@ class Gateway:
         self._abandoned = 0
         if not reply.text.isascii():  # Half a character can't be stored.
             reply = structs.replace(reply, text=reply.text.encode(errors="replace").decode())
-        return reply
-
-    def _priced(self, reply: Reply) -> Reply:
-        price = self.price
-        if reply.tier and not self.model.price:
-            price = self.backend.tier_price(reply.tier)
-        if reply.cost is None and price and (reply.usage.is_known or price == FREE):
-            return structs.replace(reply, cost=price.cost(reply.usage))
         return reply
 
     async def _sleep(self, seconds: float) -> None:
@@ -195,3 +200,12 @@ class Gateway:
         self.stop_reason = self.stop_reason or self.model.redact(reason)
         self._stopped.set()
         return ModelUnavailableError(self.stop_reason)
+
+
+def _within(reply: Reply, request: Request, cap: int) -> Reply:
+    """Cut off a reply that the service should have, before it is stored or sent back."""
+    longest = len(request.prefill) + LONGEST_TOKEN * cap + 1000
+    if len(reply.text) + sum(len(call.arguments) for call in reply.tool_calls) <= longest:
+        return reply
+    text = reply.text[: len(request.prefill) + 4 * cap]
+    return structs.replace(reply, text=text, finish="length", tool_calls=(), native=None)

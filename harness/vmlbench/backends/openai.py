@@ -11,6 +11,7 @@ from msgspec import structs
 
 from vmlbench import tokens
 from vmlbench.backends import responses
+from vmlbench.backends.base import after_paying_for
 from vmlbench.backends.caching import SHORTEST_PREFIX, cached_prefix
 from vmlbench.backends.chat_completions import (
     Completion,
@@ -19,12 +20,12 @@ from vmlbench.backends.chat_completions import (
     write_tool,
 )
 from vmlbench.backends.connection import Json, Sdk
-from vmlbench.backends.failures import ContextError, RejectedError
+from vmlbench.backends.failures import RejectedError
 from vmlbench.backends.model import Model
 from vmlbench.backends.remote import RemoteBackend
 from vmlbench.backends.server_checks import ServerChecks
 from vmlbench.chat import Capability, Reply, Request
-from vmlbench.errors import ServiceError, TransientError
+from vmlbench.errors import ContextError, ServiceError, TransientError
 
 # What is known of OpenAI's models saves refused calls and sharpens estimates. The rest is learned.
 _CAN_REASON = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat|.*turbo)")
@@ -124,8 +125,9 @@ class OpenAIBackend(RemoteBackend):
             # The context leaves less room for reasoning than the cap.
             del body[_cap_field(settings)]
             completion = await self.chat(body)
-        await self._checks.check(request, completion)
         reply = completion.read(cap)
+        with after_paying_for(reply):
+            await self._checks.check(request, completion)
         if "prefill" not in settings:
             return reply
         if reply.finish == "stop" and not reply.text:

@@ -17,6 +17,13 @@ class Price(BaseModel, frozen=True, extra="forbid"):
     output: Rate
     cache_read: Rate | None = None
     cache_write: Rate | None = None
+    # A list's prices for a call whose prompt has more than so many tokens.
+    above: tuple[tuple[int, "Price"], ...] = Field(default=(), exclude=True)
+
+    def at(self, prompt_tokens: int) -> "Price":
+        """Return the price of one call with a prompt of this length."""
+        passed = {start: price for start, price in self.above if prompt_tokens > start}
+        return passed[max(passed)] if passed else self
 
     def cost(self, usage: Usage) -> float:
         """Return the cost, with tokens that went unreported at the most that they can cost."""
@@ -29,11 +36,12 @@ class Price(BaseModel, frozen=True, extra="forbid"):
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
         """Return the cost if all of the prompt is billed at its dearest rate."""
-        dearest = max(self.input, self.cache_write or 0)
+        dearest = max(self.input, self.cache_write or 0, self.cache_read or 0)
         return (input_tokens * dearest + output_tokens * self.output) / 1e6
 
 
 FREE = Price(input=0, output=0)
+_RATES = ("input", "output", "cache_read", "cache_write")
 
 
 class Listing(NamedTuple):
@@ -55,11 +63,19 @@ def look_up(name: str, *, provider: str | None, url: str | None, tier: str = "")
     now = datetime.now(UTC)
     context = {"service_tier": tier, "speed": tier}  # OpenAI's and Anthropic's names for it.
     by_hour = [model.get_prices(now.replace(hour=hour), context) for hour in range(24)]
-    peak = max(by_hour, key=lambda prices: _base(prices.output_mtok) or 0)
-    rates = {field: _base(getattr(peak, f"{field}_mtok")) for field in Price.model_fields}
-    priced = rates["input"] is not None and rates["output"] is not None
-    return Listing(Price.model_validate(rates) if priced else None, model.context_window)
+    peak = max(by_hour, key=lambda prices: _rate(prices.output_mtok, 0) or 0)
+    listed = {field: getattr(peak, f"{field}_mtok") for field in _RATES}
+    if listed["input"] is None or listed["output"] is None:
+        return Listing(None, model.context_window)
+
+    def rates(prompt_tokens: int) -> dict[str, Any]:
+        return {field: _rate(rate, prompt_tokens) for field, rate in listed.items()}
+
+    starts = {step.start for rate in listed.values() for step in getattr(rate, "tiers", ())}
+    above = tuple((start, Price(**rates(start + 1))) for start in sorted(starts))
+    return Listing(Price(**rates(0), above=above), model.context_window)
 
 
-def _base(rate: Any) -> float | None:
-    return None if rate is None else float(getattr(rate, "base", rate))
+def _rate(rate: Any, prompt_tokens: int) -> float | None:
+    passed = [step.price for step in getattr(rate, "tiers", ()) if prompt_tokens > step.start]
+    return None if rate is None else float(passed[-1] if passed else getattr(rate, "base", rate))

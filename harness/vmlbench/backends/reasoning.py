@@ -12,8 +12,9 @@ from msgspec import structs
 
 from vmlbench import tokens
 from vmlbench.backends.base import Backend
-from vmlbench.backends.failures import ContextError, RejectedError
+from vmlbench.backends.failures import RejectedError
 from vmlbench.chat import Reply, Request
+from vmlbench.errors import ContextError
 from vmlbench.parsing.thinking import shows_thinking, split_thinking
 
 TRIALS = 2  # Calls that may use up the room with no sign of thinking, before none gets it.
@@ -38,8 +39,8 @@ class Reasoning:
     whole reply settles that, a cut-off call is tried again with room, one call at a time.
     """
 
-    def __init__(self, backend: Backend, send: Send) -> None:
-        self._backend, self._send = backend, send
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._may_open_thought = backend.profile().may_open_thought
         self._seen = False
         self._seen_in_text = False
@@ -48,28 +49,28 @@ class Reasoning:
         self._trials_left = TRIALS
         self._trying = asyncio.Lock()
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, send: Send) -> Reply:
         """Return the reply, with the usage and cost of all the calls that it took."""
-        call = await self._call(request)
+        call = await self._call(request, send)
         if request.score:
             return call.reply
         if self._may_be_cut_thought(call):
             async with self._trying:
                 if self._may_be_cut_thought(call):
-                    call = await self._try_room(request, call)
+                    call = await self._try_room(request, send, call)
         if self._was_hindered(call):
-            call = _with_bill_of(call, await self._call(request))
+            call = _with_bill_of(call, await self._call(request, send))
         return self._held_to(request, call)
 
-    async def _call(self, request: Request, *, trial: bool = False) -> Call:
-        call = await self._send(lambda: self._prepared(request, trial))
+    async def _call(self, request: Request, send: Send, *, trial: bool = False) -> Call:
+        call = await send(lambda: self._prepared(request, trial))
         self._learn(call.sent, call.reply)
         return call
 
-    async def _try_room(self, request: Request, cut_off: Call) -> Call:
+    async def _try_room(self, request: Request, send: Send, cut_off: Call) -> Call:
         """Call again with room. If the model is only long-winded, its first reply stands."""
         try:
-            trial = await self._call(request, trial=True)
+            trial = await self._call(request, send, trial=True)
         except (RejectedError, ContextError):
             self._trials_left = 0
             return cut_off

@@ -15,12 +15,14 @@ from vmlbench.backends.base import (
     Backend,
     CapabilityError,
     Profile,
+    after_paying_for,
     used_capabilities,
 )
 from vmlbench.backends.connection import Connection, Sdk
 from vmlbench.backends.connection import Json as Json
 from vmlbench.backends.failures import RejectedError, too_long
 from vmlbench.backends.model import Model, public_url
+from vmlbench.backends.option_tokens import OptionTokens
 from vmlbench.chat import Capability, Reply, Request
 from vmlbench.errors import UsageError
 
@@ -41,6 +43,7 @@ class RemoteBackend(Backend):
         self.refused: set[str] = set()  # Settings that the model doesn't take.
         self.bills_cache = self.hosted
         self._output_limit: int | None = None  # The highest cap that the service takes.
+        self._option_tokens = OptionTokens.of(model)
         self._tier_prices: dict[str, prices.Price | None] = {}
         self._connection = Connection(self.sdk, self.model, self.base_url, hosted=self.hosted)
 
@@ -124,6 +127,9 @@ class RemoteBackend(Backend):
         wanted = super().most_output(request)
         return min(wanted, self._output_limit or wanted)
 
+    def most_tokens(self, request: Request) -> tuple[int, int]:
+        return self._option_tokens.widen(*super().most_tokens(request))
+
     def settings(self, request: Request) -> Json:
         """Return the settings that the call would like, but can do without."""
         if request.score:
@@ -151,9 +157,10 @@ class RemoteBackend(Backend):
         unasked = {"cache", "max_tokens"} | (set() if self.model.effort else {"effort"})
         left_out = wanted.keys() - sent.keys() - unasked | {*reply.left_out}
         if reply.finish == "length" and not request.score:
-            granted = await self.granted(cap, reply)
-            if granted < (needed := self.model.max_tokens or request.max_tokens):
-                raise too_long(f"the server ended a reply at {granted:,} of {needed:,} tokens")
+            with after_paying_for(reply):
+                granted = await self.granted(cap, reply)
+                if granted < (needed := self.model.max_tokens or request.max_tokens):
+                    raise too_long(f"the server ended a reply at {granted:,} of {needed:,} tokens")
             if granted < wanted_cap and (self.reasons or request.room_to_reason):
                 left_out.add("full room to reason")
         text = sent.get("prefill", "") + reply.text

@@ -84,7 +84,7 @@ def read_response(raw: bytes, cap: int) -> Reply:
     refusal = "".join(part.refusal or "" for part in parts)
     usage = read_usage(response.usage)
     reason = (response.incomplete_details or {}).get("reason") or response.status
-    finish = read_finish(reason, usage.output, cap)
+    finish = read_finish(reason, usage, cap)
     return Reply(
         "".join(part.text or "" for part in parts),
         "refusal" if refusal else "tool_calls" if calls and finish == "stop" else finish,

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import structs
 
-from vmlbench import tokens
 from vmlbench.chat import Reply, Request, Usage
 
 
@@ -63,12 +62,12 @@ def read_usage(usage: Any) -> Usage:
     return Usage(prompt, output, read, written, reasoning)
 
 
-def with_unknown_counts(reply: Reply, request: Request, cap: int) -> Reply:
+def with_unknown_counts(reply: Reply, request: Request, prompt: int, cap: int) -> Reply:
     """Put a bound on each count that is missing. No call reads, or writes text with, 0 tokens."""
     usage = reply.usage
     wrote = reply.text not in ("", request.prefill) or reply.reasoning or reply.tool_calls
     if not usage.output and (wrote or reply.finish == "length" or not usage.input):
         usage = structs.replace(usage, unknown_output=cap)
     if not usage.input:
-        usage = structs.replace(usage, unknown_input=tokens.most_prompt(request))
+        usage = structs.replace(usage, unknown_input=prompt)
     return structs.replace(reply, usage=usage)

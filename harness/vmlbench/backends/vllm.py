@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from vmlbench.backends.base import Backend, BackendKind, CapabilityError
+from vmlbench.backends.base import Backend, BackendKind, CapabilityError, after_paying_for
 from vmlbench.backends.chat_completions import write_message
 from vmlbench.backends.model import Model
 from vmlbench.backends.openai import VLLM_CONTINUES, OpenAIBackend
@@ -44,20 +44,22 @@ class VllmServerBackend(OpenAIBackend):
             return await super().send(request, settings)
         scoring = {"prompt_logprobs": 0, "return_token_ids": True, "temperature": 0}
         completion = await self.chat(self.write(request, settings) | VLLM_CONTINUES | scoring)
-        context = {
-            "model": self.model.name,
-            "messages": [*map(write_message, request.messages[:-1])],
-        }
-        try:
-            opening = await self.call(
-                f"{self.root}/tokenize", context, msgspec.json.Decoder(_Tokenized).decode
+        with after_paying_for(completion.reply):
+            logprob = answer_logprob(
+                await self._opening(request),
+                completion.prompt_token_ids,
+                completion.prompt_logprobs,
             )
+        return structs.replace(completion.reply, text="", finish="stop", logprob=logprob)
+
+    async def _opening(self, request: Request) -> list[int]:
+        """Return the tokens that come before the scored reply."""
+        body = {"model": self.model.name, "messages": [*map(write_message, request.messages[:-1])]}
+        read = msgspec.json.Decoder(_Tokenized).decode
+        try:
+            return (await self.call(f"{self.root}/tokenize", body, read)).tokens
         except ModelUnavailableError:
             raise CapabilityError("The server has no /tokenize route.", "prompt_logprobs") from None
-        logprob = answer_logprob(
-            opening.tokens, completion.prompt_token_ids, completion.prompt_logprobs
-        )
-        return structs.replace(completion.reply, text="", finish="stop", logprob=logprob)
 
 
 def answer_logprob(

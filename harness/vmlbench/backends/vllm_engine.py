@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
-from vmlbench.backends.base import Backend, Profile
+from vmlbench.backends.base import Backend, Profile, after_paying_for
 from vmlbench.backends.chat_completions import write_message
 from vmlbench.backends.embedded.checkpoint import Checkpoint, gist, locate
 from vmlbench.backends.embedded.templates import with_fixed_date
@@ -92,7 +92,8 @@ class VllmEngineBackend(Backend):
         left_out = [] if await self._takes_effort() else ["effort"]
         if finish == "length" and usage.output < cap:  # The context is full.
             if usage.output < (needed := self.model.max_tokens or request.max_tokens):
-                raise too_long(f"vLLM ended a reply at {usage.output:,} of {needed:,} tokens")
+                with after_paying_for(Reply("", finish, usage)):
+                    raise too_long(f"vLLM ended a reply at {usage.output:,} of {needed:,} tokens")
             left_out.append("full room to reason")
         text, version = request.prefill + output.text, self._checkpoint.revision
         return Reply(text, finish, usage, version=version, left_out=tuple(left_out))

@@ -86,7 +86,9 @@ def _applied(run: StoredRun, role: str, notes: list[_Note]) -> StoredRun:
 
 def _priced(spent: Spending, model: ModelRecord, rates: dict[str, float]) -> Spending:
     """A run that had this price keeps its cost, which may be the service's own figure."""
-    price = Price(**rates)
+    price = Price.model_validate(rates)
     if (rates == model.price and spent.cost is not None) or not (spent.has_counts or price == FREE):
         return spent
-    return structs.replace(spent, cost=price.cost(spent.usage))
+    cost = price.cost(spent.billed)
+    lost = structs.replace(spent.lost, cost=cost - price.cost(spent.usage))
+    return structs.replace(spent, cost=cost, lost=lost)

@@ -45,6 +45,12 @@ class OwnFolder:
         """A results folder for runs that have no score. It lies too deep for reports to find."""
         return self.folder / "calls" / kind
 
+    @staticmethod
+    def results_around(folder: Path) -> Path:
+        """Return the results folder that an `unscored` one lies in. Any other stands for itself."""
+        outer = folder.parent.parent.parent
+        return outer if OwnFolder(outer).unscored(folder.name) == folder else folder
+
     def split(self, task: str) -> Split | None:
         return _read_sound(self._split_file(task), Split)
 

@@ -19,6 +19,9 @@ def facts(run: StoredRun) -> dict[str, str]:
         total = spent.usage.input + spent.usage.output
         tokens = f"{total:,} tokens" if spent.has_counts else "tokens unknown"
         found[role] = f"{counted(spent.calls, 'call')}, {tokens}{cost}"
+        if spent.lost.calls:
+            share = f", ${spent.lost.cost:.4f} of that cost" if spent.lost.cost else ""
+            found[f"{role}'s lost attempts"] = f"{spent.lost.calls:,}{share}"
         found[f"{role}'s failed replies"] = ", ".join(f"{n} {k}" for k, n in spent.failures.items())
         found[f"{role}'s settings left out"] = ", ".join(spent.left_out)
     return {name: fact for name, fact in found.items() if fact}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from vmlbench.backends.base import CapabilityError
-from vmlbench.backends.budget import BudgetError
+from vmlbench.backends.budget import BudgetError, Caller
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Request
 from vmlbench.context import RESCORED, Context
@@ -17,11 +17,13 @@ from vmlbench.method import Outcome
 from vmlbench.runner.forecast import Forecast
 from vmlbench.runner.job import Job, first_attempts
 from vmlbench.runner.progress import Progress
+from vmlbench.runner.reconciling import write_off
 from vmlbench.runner.resuming import DIVERGED
 from vmlbench.store.files import WriteError, write_json
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import Result, Status, spending_by_role
 from vmlbench.store.runs import MANIFEST, open_run, read_result, supersede, write_result
+from vmlbench.support.first_alone import FirstAlone
 
 INTERRUPTED = "It was interrupted."
 
@@ -45,6 +47,31 @@ class _WatchedJournal(Journal):
             self._executor.forecast.observe(self._job, entry)
 
 
+class _Role:
+    """A run's calls to one model. They all have one version, or no more are sent."""
+
+    def __init__(self, job: Job, role: str, journal: Journal) -> None:
+        self.gateway, self._caller = job.gateways[role], Caller(job.id, role)
+        replies = (entry.reply for entry in journal if entry.reply and entry.role == role)
+        self._version = next((reply.version for reply in replies if reply.version), "")
+        # It may have changed since the last start, and one call is enough to tell.
+        may_differ = bool(self._version) and not self.gateway.profile.in_process
+        self._first_alone = FirstAlone(needed=may_differ)
+
+    async def complete(self, request: Request) -> Reply:
+        async with self._first_alone.turn():
+            reply = await self.gateway.complete(request, self._caller)
+            self._version = self._version or reply.version
+            if reply.version not in (self._version, ""):
+                self._caller.closed = (
+                    f"Its version changed from {self._version} to {reply.version} in the middle "
+                    "of a run. Bring the old one back, or start afresh: name the new version as "
+                    "the model, or give it a new deployment in a --models file."
+                )
+                raise ServiceError(f"{self.gateway.model.spec}: {self._caller.closed}")
+        return reply
+
+
 class Executor:
     def __init__(
         self, gateways: Collection[Gateway], progress: Progress, forecast: Forecast, send: Callback
@@ -66,7 +93,8 @@ class Executor:
             gateway = job.gateways[role]
             if gateway.stop_reason:
                 reasons.append(f"{gateway.model.spec}: {gateway.stop_reason}")
-        if self._out_of_budget and self.forecast.is_charged(job):
+        # A run that has started goes on to its next call, so that its result has all its cost.
+        if self._out_of_budget and self.forecast.is_charged(job) and not job.folder.exists():
             reasons.append(self._out_of_budget)
         if reason := next(filter(None, reasons), ""):
             job.fault = reason
@@ -93,9 +121,10 @@ class Executor:
 
     async def _execute(self, job: Job) -> None:
         run, folder, manifest = job.run, job.folder, job.run.manifest
+        journal = _WatchedJournal(self, job)
+        write_off(job, journal, self.forecast.budget)  # What was in flight at a kill.
         if not open_run(folder).has_manifest:
             write_json(folder / MANIFEST, manifest)
-        journal = _WatchedJournal(self, job)
         if job.skip_reason:
             return self._leave(job, journal, "skipped", job.skip_reason)
         if job.rescores:
@@ -103,14 +132,14 @@ class Executor:
             journal.append(Entry(RESCORED, ""))
         else:
             job.answered |= first_attempts(journal)
-        versions = {entry.role: entry.reply.version for entry in journal if entry.reply}
+        roles = {role: _Role(job, role, journal) for role in job.gateways}
         context = Context(
             run.data,
             manifest.seed,
             run.tests,
             manifest.templates,
             journal,
-            partial(self._call, job, versions),
+            partial(self._call, job, roles),
             manifest.id,
             self.send,
             rescoring=job.rescores,
@@ -127,29 +156,27 @@ class Executor:
             with suppress(StoreError):
                 self._leave(job, journal, "incomplete", INTERRUPTED)
             raise
+        self._write_off(job, journal)
         journal.compress()
         job.result, job.rescores = _completed(outcome, run.tests, journal), False
         return write_result(folder, job.result, outcome.details)
 
-    async def _call(self, job: Job, versions: dict[str, str], role: str, request: Request) -> Reply:
-        gateway = job.gateways[role]
+    async def _call(self, job: Job, roles: dict[str, _Role], role: str, request: Request) -> Reply:
         await job.may_call.wait()
         try:
-            reply = await gateway.complete(request)
+            reply = await roles[role].complete(request)
         except BudgetError:
             self._out_of_budget = self._out_of_budget or self.forecast.explain()
             raise ServiceError(self._out_of_budget) from None
-        self.progress.called(gateway, reply)
-        known = versions[role] = versions.get(role) or reply.version
-        if reply.version not in (known, ""):
-            raise ServiceError(
-                f"{gateway.model.spec}: Its version changed from {known} to {reply.version} in the "
-                "middle of a run. Bring the old one back, or start afresh: name the new version "
-                "as the model, or give it a new deployment in a --models file."
-            )
+        self.progress.called(job.gateways[role], reply)
         return reply
 
+    def _write_off(self, job: Job, journal: Journal) -> None:
+        for loss in write_off(job, journal, self.forecast.budget):
+            self.progress.lost += loss
+
     def _leave(self, job: Job, journal: Journal, status: Status, reason: str) -> None:
+        self._write_off(job, journal)
         stored = read_result(job.folder)
         if stored.status == "complete":  # A failed extra test takes nothing away.
             job.fault = reason

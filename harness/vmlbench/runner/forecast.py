@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from vmlbench.backends.budget import Budget
 from vmlbench.backends.gateway import Gateway
+from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
 from vmlbench.store.journal import Entry
 
@@ -45,8 +46,8 @@ class Forecast:
 
     @property
     def spare(self) -> Amount:
-        budget = self.budget
-        return Amount(budget.max_cost - budget.cost, budget.max_calls - budget.calls)
+        budget, spent = self.budget, self.budget.spent
+        return Amount(budget.max_cost - spent.cost, budget.max_calls - spent.calls)
 
     def observe(self, job: Job, entry: Entry) -> None:
         if self.budget.caps_anything and entry.reply and entry.role in job.planned:
@@ -87,7 +88,8 @@ class Forecast:
 
     def explain(self) -> str:
         if self.spare.calls > 0:
-            reached = f"One more call could pass --max-cost {self.budget.max_cost:g}"
+            cap, spent = self.budget.max_cost, dollars(self.budget.spent.cost)
+            reached = f"With {spent} spent, one more call could pass --max-cost {cap:g}"
         else:
             reached = f"--max-calls {self.budget.max_calls} is reached"
         return f"{reached}. The cap counts earlier commands too, so raise it to go on."

@@ -11,7 +11,7 @@ from vmlbench.chat import Usage
 from vmlbench.events import RunEnded
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.journal import Entry
-from vmlbench.store.records import Result, Spending
+from vmlbench.store.records import Charge, Result, Spending
 
 REASONING_GUESS = 1000  # Hidden tokens in a call to a model that reasons.
 
@@ -82,12 +82,19 @@ class Job:
         return sum(count for _, count, _ in self.left())
 
     @property
+    def id(self) -> str:
+        return self.run.manifest.id
+
+    @property
     def cost_so_far(self) -> float:
-        """What earlier commands paid. Calls made with no price are priced at today's."""
-        total = 0.0
-        for role, spending in self.spent.items():
-            if spending.cost is not None:
-                total += spending.cost
-            elif price := self.gateways[role].price:
-                total += price.cost(spending.usage)
-        return total
+        """What earlier commands paid."""
+        return sum(self.charge_for(*each).cost for each in self.spent.items())
+
+    def charge_for(self, role: str, spending: Spending) -> Charge:
+        """Return what a cap counts it as. Calls made with no price are priced at today's."""
+        cost, usage = spending.cost, spending.billed
+        if cost is None:
+            price = self.gateways[role].price
+            cost = price.cost(usage) if price else 0.0
+        prompt, output = usage.input + usage.unknown_input, usage.output + usage.unknown_output
+        return Charge(spending.calls + spending.lost.calls, cost, prompt, output)

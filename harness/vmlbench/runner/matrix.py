@@ -71,6 +71,7 @@ class Matrix:
         gateways = {gateway for job in pending for gateway in job.gateways.values()}
         executor = Executor(gateways, progress, Forecast(budget), send)
         with ExitStack() as stack:
+            stack.enter_context(budget.ledger.paying())
             work = Scheduler(executor, self.workspace, pending).run_all
             if ray is not None and pending:
                 from vmlbench.runner.cluster.connection import connected

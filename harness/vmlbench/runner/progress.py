@@ -13,9 +13,11 @@ from rich.table import Table
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Usage
+from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
 from vmlbench.runner.notices import say
+from vmlbench.store.records import Loss
 
 LOG_SECONDS = 30  # Between lines, where there is no terminal.
 FEWEST_REPLIES = 10  # From which the time left is told.
@@ -27,6 +29,7 @@ class Progress:
         self.calls = 0
         self.usage = Usage()
         self.cost: float | None = 0.0
+        self.lost = Loss()
         self.left_out: defaultdict[str, set[str]] = defaultdict(set)  # Settings, by model.
         self._open = {job for job in jobs if not job.skip_reason}
         self._runs, self._done = len(self._open), 0
@@ -70,11 +73,12 @@ class Progress:
         tokens = f"{self.usage.input:,} tokens in, {self.usage.output:,} out"
         if not self.usage.is_known:
             tokens = "tokens and cost unknown" if self.cost is None else "tokens unknown"
+        cost = None if self.cost is None or self.lost.cost is None else self.cost + self.lost.cost
         parts = [
             f"{self._done}/{self._runs} runs",
             f"{self.calls:,}/{self.calls + left:,} calls",
             tokens,
-            *([dollars(self.cost)] if self.cost else []),
+            *([dollars(cost)] if cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]
         if left and self.calls >= FEWEST_REPLIES:
@@ -93,5 +97,9 @@ class Progress:
         live = Live(console=self.console, get_renderable=self._bar, transient=True)
         with live if seen else nullcontext():
             yield
-        if self.calls:
+        if self.calls or self.lost.calls:
             say(self.console, self.line())
+        if self.lost.calls:
+            lost = f"{counted(self.lost.calls, 'attempt')} left no reply, and may have been billed"
+            share = f" The cost includes the most that this can be, {dollars(self.lost.cost)}."
+            say(self.console, f"{lost}.{share if self.lost.cost else ''}")

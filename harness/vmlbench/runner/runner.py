@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Self
+from uuid import uuid4
 
 from rich.console import Console
 
@@ -18,19 +19,21 @@ from vmlbench.errors import UsageError
 from vmlbench.events import Callback
 from vmlbench.own.model_notes import keep_model_notes
 from vmlbench.own.request import Asked, Wanted, read_request
+from vmlbench.own.stored import OwnFolder
 from vmlbench.prompts import PromptLibrary
 from vmlbench.registry import Registry
 from vmlbench.reporting.terminal import open_console
 from vmlbench.runner.callbacks import Callbacks
-from vmlbench.runner.consent import get_consent
-from vmlbench.runner.job import Job
+from vmlbench.runner.consent import consent_to
 from vmlbench.runner.matrix import Matrix, RunSummary
 from vmlbench.runner.models import Models
 from vmlbench.runner.notices import say, tell_reasons
 from vmlbench.runner.plan import plan
+from vmlbench.runner.reconciling import put_under_cap
 from vmlbench.runner.resuming import open_jobs
 from vmlbench.runner.selection import Selection
-from vmlbench.runner.workspace import Workspace
+from vmlbench.runner.workspace import LOCAL, Workspace
+from vmlbench.store.ledger import Ledger
 from vmlbench.store.runs import REBUILD
 from vmlbench.support.names import listed
 
@@ -42,7 +45,8 @@ class Runner:
     """Runs suites into a results folder, with given models and under one cap.
 
     The fields are the options of `vmlbench run`, and `quiet` turns off progress and notices. A cap
-    holds for all that this runner is asked to run. Models are released after each `run`, or, in a
+    holds for all that this runner is asked to run, and that any other runner with the same
+    `account` and results folder is, in any process. Models are released after each `run`, or, in a
     `with` block, at its end.
     """
 
@@ -59,8 +63,7 @@ class Runner:
     ray: str | None = None
     callbacks: Sequence[Callback] = ()
     quiet: bool = False
-    # The runs whose earlier spending the budget has been told of.
-    _counted: set[Path] = field(default_factory=set, init=False, repr=False)
+    account: str | None = None
 
     def __post_init__(self) -> None:
         if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
@@ -86,13 +89,13 @@ class Runner:
         callbacks = Callbacks(self.callbacks, self._console)
         with self:
             asked, matrix = self._open(suites, selection)
-            get_consent(matrix.jobs, self._budget, self._console)
-            matrix.workspace.prepare()
-            asked.save(matrix.workspace.results)
             paths = self._paths(asked)
-            keep_model_notes(paths, (b.model for cast in self.casts(asked) for b in cast.values()))
-            self._count_earlier_spending(matrix.jobs)
-            calls = matrix.finish(self._models.loop, self._budget, callbacks.send, self.ray)
+            with consent_to(matrix.jobs, self._budget, self._account, self._console):
+                matrix.workspace.prepare()
+                asked.save(matrix.workspace.results)
+                keep_model_notes(paths, (b.model for c in self.casts(asked) for b in c.values()))
+                put_under_cap(matrix.jobs, self._budget)
+                calls = matrix.finish(self._models.loop, self._budget, callbacks.send, self.ray)
         summary = matrix.summary(asked.suites, selection.seeds, calls, paths)
         callbacks.raise_first_error()
         return summary
@@ -142,18 +145,14 @@ class Runner:
         )
         return asked, Matrix(jobs, workspace, self._console)
 
-    def _count_earlier_spending(self, jobs: Sequence[Job]) -> None:
-        budget = self._budget
-        for job in jobs:
-            if job.folder not in self._counted:
-                self._counted.add(job.folder)
-                budget.calls += sum(spending.calls for spending in job.spent.values())
-                if budget.caps_cost:
-                    budget.cost += job.cost_so_far
-
     @cached_property
     def _budget(self) -> Budget:
-        return Budget(self.max_cost, self.max_calls)
+        ledger = Ledger(OwnFolder.results_around(Path(self.results)) / LOCAL)
+        return Budget(ledger, self.max_cost, self.max_calls, self.account)
+
+    @cached_property
+    def _account(self) -> str:
+        return self.account or uuid4().hex
 
     @cached_property
     def _registry(self) -> Registry:

@@ -7,11 +7,14 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from vmlbench.errors import StoreError, UsageError
+from vmlbench.own.stored import OwnFolder
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
 from vmlbench.store.identity import Settings, agrees, id_start
 from vmlbench.store.records import Manifest
 from vmlbench.store.runs import StoredRun, best_first, open_run, read_id, read_manifest, runs_under
+
+LOCAL = ".local"  # Locks and the ledger, which stay out of version control.
 
 
 class Workspace:
@@ -19,13 +22,14 @@ class Workspace:
         if any(path.is_file() for path in (results, *results.parents)):
             raise UsageError(f"{results} is a file, or lies in one. Name a folder with --results.")
         self.results = results
-        self._locks = results / ".local"
+        self._locks = results / LOCAL
         self._manifest = cache(read_manifest)
 
     def prepare(self) -> None:
-        with writing(self._locks):
-            self._locks.mkdir(parents=True, exist_ok=True)
-            (self._locks / ".gitignore").write_text("*\n", encoding="utf-8")
+        for folder in {self._locks, OwnFolder.results_around(self.results) / LOCAL}:
+            with writing(folder):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
     def copies(self, run: PlannedRun) -> list[StoredRun]:
         """List the stored runs that agree with `run`, the best first.

@@ -4,13 +4,18 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from math import fsum
+from operator import add, sub
 from typing import Any, Literal, Self
+
+from msgspec import Struct, convert
+from msgspec.structs import astuple
 
 from vmlbench.chat import Record, Usage
 from vmlbench.store.journal import Entry
 from vmlbench.support.hashing import digest
 
 FORMAT = 2
+LOST = "lost/"  # The places of the entries that hold a `Loss`.
 Status = Literal["complete", "incomplete", "skipped", "damaged"]  # The last is never stored.
 
 
@@ -55,17 +60,55 @@ class Manifest(Record, frozen=True):
     framing: dict[str, str] = {}  # noqa: RUF012
 
 
+class Charge(Struct, frozen=True, array_like=True):
+    """Attempts as a cap counts them: what is not known, at its most."""
+
+    calls: int = 0
+    cost: float = 0.0  # 0 where there is no price.
+    input: int = 0
+    output: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(*map(sub, astuple(self), astuple(other)))
+
+    def beyond(self, other: Self) -> Self:
+        return type(self)(*(max(0, round(part, 10)) for part in astuple(self - other)))
+
+
+class Loss(Record, frozen=True):
+    """Attempts that may have been billed and left no reply. What is not known is at its most."""
+
+    calls: int = 0
+    cost: float | None = 0.0
+    input: int = 0
+    output: int = 0
+
+    def __add__(self, other: Self) -> Self:
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        sums: list[Any] = [None if None in pair else sum(pair) for pair in pairs]
+        return type(self)(*sums)
+
+
 class Spending(Record, frozen=True):
     """The calls of one role, over all of a run's starts."""
 
     calls: int
     usage: Usage
-    cost: float | None  # None where the cost of any call is unknown.
+    cost: float | None  # With what was lost. None where the cost of any call is unknown.
     failures: dict[str, int]  # Replies that gave no value, by kind.
     refusals: dict[str, int]  # By category.
     versions: list[str]
     left_out: list[str]
     seconds: float | None = None  # Of all the calls, added up. None where any is unknown.
+    lost: Loss = Loss()
+
+    @property
+    def billed(self) -> Usage:
+        """Its usage, with that of the lost attempts."""
+        return self.usage + Usage(unknown_input=self.lost.input, unknown_output=self.lost.output)
 
     @property
     def has_counts(self) -> bool:
@@ -75,17 +118,19 @@ class Spending(Record, frozen=True):
     @classmethod
     def of(cls, entries: list[Entry]) -> Self:
         replies = [entry.reply for entry in entries if entry.reply]
-        costs = [reply.cost for reply in replies if reply.cost is not None]
+        lost = sum((convert(entry.value, Loss) for entry in entries if not entry.reply), Loss())
+        costs = [reply.cost for reply in replies] + [lost.cost]
         times = [reply.seconds for reply in replies if reply.seconds is not None]
         return cls(
             calls=len(replies),
             usage=sum((reply.usage for reply in replies), Usage()),
-            cost=sum(costs) if len(costs) == len(replies) else None,
+            cost=None if None in costs else sum(filter(None, costs), 0.0),
             failures=_count(entry.failure for entry in entries),
             refusals=_count(reply.refusal for reply in replies),
             versions=list(_count(reply.version for reply in replies)),
             left_out=list(_count(name for reply in replies for name in reply.left_out)),
             seconds=round(fsum(times), 4) if len(times) == len(replies) else None,
+            lost=lost,
         )
 
 
@@ -106,7 +151,7 @@ class Checksums(Record, frozen=True):
 
 
 def spending_by_role(entries: Iterable[Entry]) -> dict[str, Spending]:
-    calls = [entry for entry in entries if entry.reply]
+    calls = [entry for entry in entries if entry.role]
     roles = sorted({entry.role for entry in calls})
     return {role: Spending.of([entry for entry in calls if entry.role == role]) for role in roles}
 

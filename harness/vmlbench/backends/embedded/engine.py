@@ -15,7 +15,7 @@ from vmlbench.backends.embedded.prompts import Codec, Prompt
 from vmlbench.backends.embedded.tree import EMPTY, Path
 from vmlbench.backends.failures import SHORTER_TEXTS
 from vmlbench.chat import Finish, Reply, Request, Usage
-from vmlbench.errors import ServiceError
+from vmlbench.errors import ContextError, ServiceError
 from vmlbench.parsing.thinking import without_thinking
 
 
@@ -75,7 +75,7 @@ class Engine(ABC):
         prompt = self.codec.encode(request)
         length = len(prompt.tokens)
         if length + (not request.score) > self._context:
-            raise ServiceError(
+            raise ContextError(
                 f"The prompt has {length:,} tokens, but the model's context holds "
                 f"{self._context:,} with the reply. {SHORTER_TEXTS}"
             )

@@ -8,6 +8,7 @@ from inspect import signature
 from pathlib import Path
 from threading import Lock
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 import optuna
@@ -86,6 +87,7 @@ class LLMSampler(optuna.samplers.BaseSampler):
             "models_file": models_file,
             "max_cost": max_cost,
             "max_calls": max_calls,
+            "account": uuid4().hex,  # Its copies share the caps.
         }
         self._one_at_a_time = Lock()  # So that each of parallel trials is shown the others.
         self._runner.casts()  # A bad model is found before the first trial.

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
+from uuid import uuid4
 
 from sklearn.base import BaseEstimator
 
@@ -16,6 +17,7 @@ Init = TypeVar("Init", bound=Callable[..., None])
 # The keywords of `vmlbench.run` that `run_options` doesn't take.
 _OWN_PARAMETERS = {"model", "optimizer", "prior", "settings", "results"}
 _OF_SUITES = {"target", "task", "method", "seeds", "curves"}
+_CAPS = ("max_cost", "max_calls")
 
 
 def _naming_each_setting(init: Init) -> Init:
@@ -40,6 +42,8 @@ class Parameters(BaseEstimator):  # type: ignore[misc]
         max_unanswered: float = 0.1,
         random_state: Any = 0,
         results: str | Path | None = None,
+        max_cost: float | None = None,
+        max_calls: int | None = None,
         run_options: Mapping[str, Any] | None = None,
         **vml: Any,
     ) -> None:
@@ -52,9 +56,18 @@ class Parameters(BaseEstimator):  # type: ignore[misc]
         self.max_unanswered = max_unanswered
         self.random_state = random_state
         self.results = results
+        self.max_cost = max_cost
+        self.max_calls = max_calls
         self.run_options = run_options
         for name in VML.model_fields:
             setattr(self, name, vml.get(name))
+        self._account = uuid4().hex
+
+    def __sklearn_clone__(self) -> Self:
+        """Clones spend from one account, so that a cap holds for a whole search."""
+        clone: Self = super().__sklearn_clone__()
+        clone._account = self._account
+        return clone
 
     def _settings(self) -> dict[str, Any]:
         """Return those that are given. A parameter goes before the same key in `settings`."""
@@ -75,7 +88,8 @@ class Parameters(BaseEstimator):  # type: ignore[misc]
             raise UsageError(f"An estimator makes one run of vml. Drop {name} from run_options.")
         if not isinstance(self.model, str):
             raise UsageError(f"model takes one spec, not {self.model!r}. Try several in a grid.")
-        return {"model": self.model, **options}
+        caps = {name: v for name in _CAPS if (v := getattr(self, name)) is not None}
+        return {"model": self.model, "account": self._account, **options, **caps}
 
     @property
     def _results(self) -> Path:

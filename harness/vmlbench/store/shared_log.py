@@ -1,0 +1,84 @@
+"""A file of JSON lines that several processes append to, each seeing all that the others wrote."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+from uuid import uuid4
+
+import msgspec
+from filelock import FileLock
+
+from vmlbench.store.files import write_bytes, writing
+
+T = TypeVar("T")
+
+_encoder = msgspec.json.Encoder()
+
+
+class SharedLog(Generic[T]):
+    """Its reader keeps a state: `apply` takes each line into it, and `clear` empties it.
+
+    The first line names the file's edition, by which a reader sees that another has rewritten it.
+    """
+
+    def __init__(
+        self, path: Path, kind: Any, apply: Callable[[T], None], clear: Callable[[], None]
+    ) -> None:
+        self.path, self._apply, self._clear = path, apply, clear
+        self.length = 0  # In lines.
+        self._decoder = msgspec.json.Decoder(kind)
+        self._lock = FileLock(path.with_suffix(".lock"), poll_interval=0.001)
+        self._edition, self._size = b"", 0
+        self._new: list[T] = []
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Hold the file alone: catch up with the others, and at the end write what was added."""
+        with writing(self.path), self._lock, self.path.open("a+b", buffering=0) as file:
+            file.seek(0)
+            if not self._edition or file.read(len(self._edition)) != self._edition:
+                self._edition, self._size, self.length = b"", 0, 0
+                self._clear()
+            file.seek(self._size)
+            unread = file.read()
+            self._read(unread[: unread.rfind(b"\n") + 1])
+            if file.tell() != self._size:  # A full disk tore the last line.
+                file.truncate(self._size)
+            edition, self._edition = self._edition, b""  # So a failure has it read afresh.
+            self._new = []
+            yield
+            content = _encoder.encode_lines(self._new)
+            if not edition:
+                content = (edition := _new_edition()) + content
+            while content:
+                written = file.write(content)
+                content, self._size = content[written:], self._size + written
+            self._edition = edition
+
+    def add(self, line: T) -> None:
+        """Add a line, during a turn."""
+        self._new.append(line)
+        self._apply(line)
+        self.length += 1
+
+    def rewrite(self, summarize: Callable[[], Sequence[T]]) -> None:
+        """Replace all lines by fewer that give the same state."""
+        with writing(self.path), self._lock:
+            with self.turn():
+                lines = summarize()
+            write_bytes(self.path, _new_edition() + _encoder.encode_lines(lines))
+
+    def _read(self, content: bytes) -> None:
+        self._size += len(content)
+        lines = content.splitlines(keepends=True)
+        if lines and not self._edition:
+            self._edition = lines.pop(0)
+        self.length += len(lines)
+        for line in lines:
+            with suppress(msgspec.DecodeError):  # A power cut can leave anything at a file's end.
+                self._apply(self._decoder.decode(line))
+
+
+def _new_edition() -> bytes:
+    return f'"{uuid4().hex}"\n'.encode()
