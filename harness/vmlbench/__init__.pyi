@@ -56,9 +56,9 @@ from vmlbench.methods.parts.function import ScoredBatch as ScoredBatch
 from vmlbench.methods.vml import VML as VML
 from vmlbench.own.layout import plain_suite as plain_suite
 from vmlbench.prompts import PromptFolder as PromptFolder
-from vmlbench.runner.matrix import RunSummary as RunSummary
 from vmlbench.runner.runner import Runner as Runner
 from vmlbench.runner.selection import Selection as Selection
+from vmlbench.runner.summary import RunSummary as RunSummary
 from vmlbench.store.journal import Entry as Entry
 from vmlbench.suite import Arm as Arm
 from vmlbench.suite import Suite as Suite

@@ -8,10 +8,10 @@ from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.comparison import FOLDER, comparison_page
+from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder
 from vmlbench.reporting.outline import Outline
 from vmlbench.reporting.site.html import page_html
-from vmlbench.reporting.table import Table
 from vmlbench.support.names import listed
 
 
@@ -23,7 +23,7 @@ def compare(
     suite: str | Sequence[str] = (),
     task: str | Sequence[str] = (),
     models_file: str | Path | None = None,
-) -> list[Table]:
+) -> Tables:
     """Return the tables that set models side by side.
 
     With `out`, also write them and their plots to the folder `compare` in it.
@@ -49,4 +49,4 @@ def compare(
         html = page_html(page, linked=Path(out, "runs.html").exists())
         folder = Folder(Path(out), lambda path: path.startswith(f"{FOLDER}/"))
         folder.write([*page.table_files(), *page.figure_files(), html])
-    return list(page.tables)
+    return Tables.beside([page], page.tables)

@@ -6,12 +6,12 @@ from pathlib import Path
 from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
+from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder, Output
 from vmlbench.reporting.outline import Outline, suite_folder
 from vmlbench.reporting.page import CONTENTS, contents
 from vmlbench.reporting.site.html import front_html, page_html
 from vmlbench.reporting.site.runs import run_files
-from vmlbench.reporting.table import Table
 from vmlbench.support.names import listed
 
 
@@ -24,7 +24,7 @@ def report(
     models_file: str | Path | None = None,
     seeds: int | None = None,
     tables_only: bool = False,
-) -> list[Table]:
+) -> Tables:
     """Write the tables, figures, scorecard and site to `out`, and return the tables.
 
     The arguments are the options of `vmlbench report`.
@@ -71,7 +71,8 @@ class Report:
         self._suites = [outline.page(each) for each in chosen if outline.has_runs(each)]
         self._overviews = list(outline.overviews())
         self._left_out = list(outline.left_out())
-        self.tables = [table for page in self._suites for table in page.tables]
+        tables = (table for page in self._suites for table in page.tables)
+        self.tables = Tables.beside(self._suites, tables)
         if not suite:  # A scorecard on which nothing was run is left to the files.
             overviews = (table for page in self._overviews for table in page.tables)
             self.tables += [table for table in overviews if table.runs]

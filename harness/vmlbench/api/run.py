@@ -6,9 +6,9 @@ from typing import Any
 
 from vmlbench.events import Callback
 from vmlbench.own.request import DataFrame, Wanted
-from vmlbench.runner.matrix import RunSummary
 from vmlbench.runner.runner import Runner
 from vmlbench.runner.selection import Selection
+from vmlbench.runner.summary import RunSummary
 
 
 def run(

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from vmlbench.method import Method
-from vmlbench.reporting.text import counted
+from vmlbench.reporting.text import counted, printable
+from vmlbench.store.journal import Journal
 from vmlbench.store.runs import StoredRun
 
 Methods = Mapping[str, type[Method]]
@@ -32,3 +33,14 @@ def story(run: StoredRun, methods: Methods) -> Iterable[str]:
     if kind := methods.get(run.manifest.method):
         return kind.restore(run.manifest.settings).narrate(run.details())
     return [f"The method {run.manifest.method} is not installed."]
+
+
+def whole_story(run: StoredRun, methods: Methods) -> str:
+    """The facts of a run, and then its course."""
+    lines = [run.id, *(f"  {name}: {fact}" for name, fact in facts(run).items()), ""]
+    if run.complete:
+        lines += story(run, methods)
+    elif run.result.status == "incomplete":
+        entries = sum(1 for _ in Journal(run.folder))
+        lines.append(f"Its journal has {entries} entries. Run the same command again to go on.")
+    return printable("\n".join(lines).strip())

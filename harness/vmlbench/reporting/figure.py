@@ -1,93 +1,48 @@
-"""The one figure model. It is data alone, so declaring a figure imports no plotting library.
+"""The one figure model. Declaring a figure imports no plotting library."""
 
-Marks with the same `label` share a colour and one line of the legend, across a figure's panels.
-A value that is None, or not finite, leaves a gap.
-"""
-
+from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 from vmlbench.analysis.gaps import Gap
+from vmlbench.errors import UsageError
+from vmlbench.reporting.marks import Band, Level, Line, Mark, Panel, Plot, Points, Regions, Span
+from vmlbench.reporting.templating import for_notebook
+from vmlbench.store.files import write_bytes
 
-Values = Sequence[float | None]
-
-
-@dataclass(frozen=True)
-class Line:
-    x: Sequence[float]
-    y: Values
-    label: str = ""
-    # `thin` is one run of many. `reference` is dashed and grey: the truth, or a published curve.
-    style: Literal["plain", "thin", "thick", "reference"] = "plain"
-    stairs: bool = False  # Each value holds until the next, as in a best-so-far curve.
+__all__ = ["Band", "Figure", "Level", "Line", "Mark", "Panel", "Points", "Regions", "Span"]
 
 
-@dataclass(frozen=True)
-class Points:
-    x: Sequence[float]
-    y: Values
-    label: str = ""
-    spread: Values = ()  # A bar of this length above and below each point.
-    faint: bool = False
-
-
-@dataclass(frozen=True)
-class Band:
-    x: Sequence[float]
-    low: Values
-    high: Values
-    label: str = ""
-
-
-@dataclass(frozen=True)
-class Regions:
-    """A label for each point of a full grid, in any order. None is left blank."""
-
-    x: Sequence[float]
-    y: Sequence[float]
-    labels: Sequence[str | None]
-
-
-@dataclass(frozen=True)
-class Level:
-    """A horizontal line, such as a floor or a published score."""
-
-    y: float
-    label: str = ""
-
-
-@dataclass(frozen=True)
-class Span:
-    """A shaded range of x, such as the training range."""
-
-    low: float
-    high: float
-    label: str = ""
-
-
-Mark = Line | Points | Band | Regions | Level | Span
-
-
-@dataclass(frozen=True)
-class Panel:
-    marks: Sequence[Mark]
-    title: str = ""
-    x_label: str = ""
-    y_label: str = ""
-    log_x: bool = False
-    log_y: bool = False
-    percent: bool = False  # y is a share from 0 to 1.
-    y_range: tuple[float, float] | None = None
-    text: str = ""  # Beneath the panel, such as a learned description.
-
-
-@dataclass(frozen=True)
-class Figure:
+@dataclass(frozen=True, repr=False)
+class Figure(Plot):
     """Panels with no marks are left out, and a figure with none only names its `gaps`."""
 
-    title: str
-    panels: Sequence[Panel]
-    columns: int = 3
     notes: Sequence[str] = ()
     gaps: Sequence[Gap | None] = ()  # From `Scores.gap` and `Scores.gap_in`.
+
+    def __repr__(self) -> str:
+        return f"<Figure {self.title!r}>"
+
+    def save(self, path: str | Path) -> None:
+        """Write it as SVG or PDF, by the file's suffix."""
+        if not self._files:
+            raise UsageError(f"{self.title!r} has nothing to draw yet. Run its suite first.")
+        if not (content := self._files.get(Path(path).suffix.lower()[1:])):
+            raise UsageError(f"A figure can't be saved as {path}. End the name in .svg or .pdf.")
+        write_bytes(Path(path), content)
+
+    def _repr_svg_(self) -> str | None:
+        return self._files["svg"].decode() if self._files else None
+
+    def _repr_html_(self) -> str:
+        svg = b64encode(self._files.get("svg", b"")).decode()
+        return for_notebook("figure", self, svg)
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        from vmlbench.reporting.plotting import plot
+
+        panels = [panel for panel in self.panels if panel.marks]
+        return plot(replace(self, panels=panels)) if panels else {}

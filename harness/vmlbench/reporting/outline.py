@@ -21,6 +21,16 @@ def suite_folder(name: str) -> str:
     return f"suites/{name}"
 
 
+def suite_page(suite: Suite, board: Board) -> Page:
+    return Page(
+        suite.name,
+        suite_folder(suite.name),
+        suite.summary,
+        draw_tables(suite, board),
+        lambda: (figure for draw in suite.figures for figure in draw(board)),
+    )
+
+
 @dataclass(frozen=True)
 class Outline:
     runs: Sequence[StoredRun]
@@ -40,13 +50,7 @@ class Outline:
         return bool(self.board.entrants(suite.arms))
 
     def page(self, suite: Suite) -> Page:
-        return Page(
-            suite.name,
-            suite_folder(suite.name),
-            suite.summary,
-            draw_tables(suite, self.board),
-            lambda: (figure for draw in suite.figures for figure in draw(self.board)),
-        )
+        return suite_page(suite, self.board)
 
     def overviews(self) -> Iterator[Page]:
         if tables := list(scorecard(self.suites, self.board)):

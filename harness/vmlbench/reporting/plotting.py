@@ -17,7 +17,7 @@ from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 
-from vmlbench.reporting.figure import Band, Figure, Level, Line, Mark, Panel, Points, Regions, Span
+from vmlbench.reporting.marks import Band, Level, Line, Mark, Panel, Plot, Points, Regions, Span
 from vmlbench.reporting.text import printable
 
 PANEL_WIDTH, PANEL_HEIGHT = 3.4, 2.7  # Inches.
@@ -50,7 +50,7 @@ STYLE = {
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None, "Creator": None}}
 
 
-def plot(figure: Figure) -> dict[str, bytes]:
+def plot(figure: Plot) -> dict[str, bytes]:
     """Return the figure's files by their suffix."""
     files = {}
     with _style():
@@ -96,7 +96,7 @@ class _Legend:
             self.samples[label] = weight, sample
 
 
-def _draw(figure: Figure) -> Canvas:
+def _draw(figure: Plot) -> Canvas:
     columns = min(figure.columns, len(figure.panels))
     rows = math.ceil(len(figure.panels) / columns)
     width = max(columns * PANEL_WIDTH, 5)

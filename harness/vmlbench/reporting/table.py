@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from vmlbench.analysis.gaps import Gap
+from vmlbench.reporting.data_frames import Column, as_numbers, data_frame
+from vmlbench.reporting.templating import for_notebook
 
 DASH = "–"
 _NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$|failed)", re.MULTILINE)
@@ -20,6 +23,11 @@ class Cell:
     published: str = ""  # The source's number for this cell.
     gap: Gap | None = None  # Runs that the cell lacks.
     published_as: str = ""  # What kind of number the source's is, where it may differ from ours.
+
+    @property
+    def note(self) -> str:
+        """Its red mark and its detail, on one line."""
+        return "; ".join((["red"] if self.red else []) + self.detail.splitlines())
 
 
 @dataclass(frozen=True)
@@ -55,3 +63,24 @@ class Table:
             or not _NUMBER.search("\n".join(texts))
             for index, texts in enumerate(columns)
         ]
+
+    def to_pandas(self) -> Any:
+        """Return a data frame with the CSV's columns. Numbers are numbers, rounded as shown."""
+        columns = [each for index in range(len(self.columns)) for each in self._with_notes(index)]
+        if any(section.title for section in self.sections):
+            titles = [section.title for section in self.sections for _ in section.rows]
+            columns.insert(0, ("Section", titles))
+        rows = list(zip(*(values for _, values in columns), strict=True))
+        return data_frame(rows, [name for name, _ in columns])
+
+    def _with_notes(self, index: int) -> list[Column]:
+        name, cells = self.columns[index], [row[index] for row in self.rows]
+        texts = [cell.text for cell in cells]
+        # The first column names the rows, so a "007" there stays as it is.
+        values, rests = (index and as_numbers(texts)) or (texts, [""] * len(texts))
+        pairs = zip(rests, cells, strict=True)
+        notes = ["; ".join(filter(None, [rest, cell.note])) for rest, cell in pairs]
+        return [(name, values), (f"{name} (notes)", notes)] if any(notes) else [(name, values)]
+
+    def _repr_html_(self) -> str:
+        return for_notebook("table", self)

@@ -2,43 +2,33 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 from rich.console import Console
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.gaps import Paths
+from vmlbench.analysis.scores import Scores
 from vmlbench.backends.budget import Budget
 from vmlbench.events import Callback
 from vmlbench.own.model_notes import with_model_notes
-from vmlbench.reporting.suite_tables import draw_tables
-from vmlbench.reporting.table import Table
-from vmlbench.runner.estimate import Estimate, estimate, estimate_table
+from vmlbench.reporting.displays import Tables
+from vmlbench.reporting.outline import suite_page
+from vmlbench.reporting.run_view import Run
+from vmlbench.runner.estimate import estimate, estimate_table
 from vmlbench.runner.execute import Executor
 from vmlbench.runner.forecast import Forecast
 from vmlbench.runner.job import Job
 from vmlbench.runner.notices import say, tell_reasons
 from vmlbench.runner.progress import Progress
 from vmlbench.runner.schedule import Scheduler
+from vmlbench.runner.summary import RunSummary
 from vmlbench.runner.workspace import Workspace
 from vmlbench.store.records import Result
 from vmlbench.store.runs import MANIFEST, StoredRun, open_run
 from vmlbench.suite import Suite
 from vmlbench.support.sync import LoopThread
-
-
-@dataclass(frozen=True)
-class RunSummary:
-    runs: list[StoredRun]
-    tables: list[Table]  # The suites', or in a dry run the estimate's.
-    calls: int = 0  # Made by this invocation.
-    reason: str = ""  # The most common reason for which a run was left unfinished.
-    estimates: list[Estimate] = field(default_factory=list)  # Of a dry run, for each model.
-
-    @property
-    def complete(self) -> bool:
-        return not self.reason
 
 
 @dataclass(frozen=True)
@@ -50,7 +40,7 @@ class Matrix:
     def estimate(self) -> RunSummary:
         tell_reasons(self.console, "held up", (job.fault for job in self.jobs))
         rows = estimate(self.jobs)
-        return RunSummary([], [estimate_table(rows, self.jobs)], estimates=rows)
+        return RunSummary([], Tables([estimate_table(rows, self.jobs)]), estimates=rows)
 
     def finish(self, loop: LoopThread, budget: Budget, send: Callback, ray: str | None) -> int:
         """Do what is left of the jobs. Return how many calls that took."""
@@ -96,8 +86,14 @@ class Matrix:
         tell_reasons(console, "skipped", (job.result.reason for job in refused if not job.fault))
         reason = tell_reasons(console, "incomplete", (job.fault for job in jobs), "red")
         board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds, paths)
-        tables = [table for suite in suites for table in draw_tables(suite, board)]
-        return RunSummary(stored, tables, calls, reason)
+        pages = [suite_page(suite, board) for suite in suites]
+        tables = Tables.beside(pages, (table for page in pages for table in page.tables))
+        scores = {arm.task.name: Scores(arm.task.metric) for suite in suites for arm in suite.arms}
+        runs = []
+        for job, run in zip(jobs, stored, strict=True):
+            score = scores[job.run.manifest.task].value(run) if run.complete else None
+            runs.append(Run(run.folder, run.manifest, run.result, job.run.method, score))
+        return RunSummary(runs, tables, calls, reason)
 
 
 def _stored(job: Job) -> StoredRun:

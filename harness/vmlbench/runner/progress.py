@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
 from rich.console import Console, RenderableType
@@ -16,6 +16,7 @@ from vmlbench.chat import Reply, Usage
 from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
+from vmlbench.runner.notebook_line import notebook_line
 from vmlbench.runner.notices import say
 from vmlbench.store.records import Loss
 
@@ -46,9 +47,13 @@ class Progress:
         self._log()
 
     def _log(self) -> None:
-        if time.monotonic() - self._logged > LOG_SECONDS and not self.console.is_terminal:
+        if time.monotonic() - self._logged > LOG_SECONDS and not self._is_live:
             self._logged = time.monotonic()
             say(self.console, self.line())
+
+    @property
+    def _is_live(self) -> bool:
+        return self.console.is_terminal or self.console.is_jupyter
 
     def ended(self, job: Job) -> None:
         """Count a run. A stopped model is told of at once, as the others may go on for hours."""
@@ -93,9 +98,11 @@ class Progress:
 
     @contextmanager
     def showing(self) -> Iterator[None]:
-        seen = (self.console.is_terminal or self.console.is_jupyter) and not self.console.quiet
-        live = Live(console=self.console, get_renderable=self._bar, transient=True)
-        with live if seen else nullcontext():
+        live: AbstractContextManager[object] = nullcontext()
+        if self._is_live and not self.console.quiet:
+            bar = Live(console=self.console, get_renderable=self._bar, transient=True)
+            live = notebook_line(self.line) if self.console.is_jupyter else bar
+        with live:
             yield
         if self.calls or self.lost.calls:
             say(self.console, self.line())

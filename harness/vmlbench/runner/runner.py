@@ -25,13 +25,14 @@ from vmlbench.registry import Registry
 from vmlbench.reporting.terminal import open_console
 from vmlbench.runner.callbacks import Callbacks
 from vmlbench.runner.consent import consent_to
-from vmlbench.runner.matrix import Matrix, RunSummary
+from vmlbench.runner.matrix import Matrix
 from vmlbench.runner.models import Models
 from vmlbench.runner.notices import say, tell_reasons
 from vmlbench.runner.plan import plan
 from vmlbench.runner.reconciling import put_under_cap
 from vmlbench.runner.resuming import open_jobs
 from vmlbench.runner.selection import Selection
+from vmlbench.runner.summary import RunSummary
 from vmlbench.runner.workspace import LOCAL, Workspace
 from vmlbench.store.ledger import Ledger
 from vmlbench.store.runs import REBUILD

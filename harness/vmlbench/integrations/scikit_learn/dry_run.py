@@ -8,7 +8,7 @@ from vmlbench.method import Method
 from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars, known_cost
 from vmlbench.runner.items import complete_run, from_options, suite_of
-from vmlbench.runner.matrix import RunSummary
+from vmlbench.runner.summary import RunSummary
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Task
 

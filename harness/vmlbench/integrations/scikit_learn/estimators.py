@@ -27,6 +27,7 @@ from vmlbench.learning.dataset import Example
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
 from vmlbench.own.stored import OwnFolder
+from vmlbench.reporting.run_view import step_rows
 from vmlbench.reporting.terminal import open_console, print_tables
 from vmlbench.store.runs import StoredRun, find_run
 from vmlbench.tabular.schema import Schema, decimals_for
@@ -147,6 +148,7 @@ class _VMLEstimator(Parameters):
     def _learned(self, run: StoredRun) -> None:
         trace = Trace.read(run.details())
         self.run_, self.steps_, self.description_ = run.folder, trace.steps, trace.description
+        self.history_ = step_rows(trace)
         spending = run.result.spending.values()
         costs = [spent.cost for spent in spending if spent.cost is not None]
         self.cost_ = sum(costs) if len(costs) == len(spending) else None

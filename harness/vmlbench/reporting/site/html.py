@@ -1,22 +1,13 @@
 """The site's HTML."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
-
-from vmlbench.reporting.commands import FILL
 from vmlbench.reporting.folder import Output
 from vmlbench.reporting.page import Page
 from vmlbench.reporting.table import Table
-from vmlbench.reporting.text import printable
+from vmlbench.reporting.templating import SITE_FILES, render
 from vmlbench.suite import Suite
-
-_FILES = Path(__file__).with_name("files")
 
 
 def page_html(page: Page, *, linked: bool = True) -> Output:
@@ -33,23 +24,8 @@ def front_html(
     yield _html("index.html", "index.html", root="", **values)
     yield _html("runs.html", "runs.html", root="")
     for script in ("diff.js", "viewer.js"):
-        yield Output.text(f"site/{script}", (_FILES / script).read_text(encoding="utf-8"))
+        yield Output.text(f"site/{script}", (SITE_FILES / script).read_text(encoding="utf-8"))
 
 
 def _html(path: str, template: str, **values: Any) -> Output:
-    return Output.text(path, _environment().get_template(template).render(values) + "\n")
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_FILES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
-    )
-    environment.filters["fragment"] = lambda ids: ",".join(quote(each, safe="") for each in ids)
-    environment.globals["FILL"] = FILL
-    return environment
+    return Output.text(path, render(template, **values) + "\n")
