@@ -3,12 +3,15 @@
 import pytest
 
 import vmlbench
+from tests.reporting.made_up import erring, store_predicted
 from tests.server import LlmServer
 from tests.vml.support import cells
 from vmlbench.analysis.board import Board
 from vmlbench.reporting.table import DASH
+from vmlbench.store.runs import load_runs
 from vmlbench_suites.beyond import SUITE
 from vmlbench_suites.beyond.arms import BUDGET, CONTESTS
+from vmlbench_suites.beyond.tables import targets
 
 
 @pytest.fixture(scope="module")
@@ -35,22 +38,28 @@ def test_every_table_is_full_and_labelled_apart_from_the_papers(summary):
         assert not any(DASH in row for row in cells(table)), table.title
 
 
-def test_a_target_is_met_at_half_the_error(summary):
+def test_one_seed_gives_a_ratio_and_no_verdict(summary):
     errors = {
         (run.manifest.task, run.manifest.settings.get("epochs") == 1): run.result.metrics
         for run in summary.runs
         if run.manifest.method == "vml"
     }
-    verdicts = set()
     for contest, row in zip(CONTESTS, cells(summary.tables[3]), strict=True):
         plain, ours = (
             metrics["test_mse"] if "test_mse" in metrics else 1 - metrics["test_accuracy"]
             for metrics in (errors[contest.task.name, is_plain] for is_plain in (True, False))
         )
         assert float(row[4]) == pytest.approx(ours / plain, rel=0.05)
-        assert row[5] == ("yes" if ours <= plain / 2 else "no")
-        verdicts.add(row[5])
-    assert verdicts == {"yes", "no"}
+        assert row[5] == "can't tell"
+
+
+def test_half_the_error_is_judged_over_seeds_and_items(results):
+    linear, _, _, circles, names = CONTESTS[:5]
+    for contest, plain, ours in [(linear, 4, 3.5), (circles, 16, 0), (names, 2, 0)]:
+        for arm, size in ((contest.plain, plain), (contest.ours, ours)):
+            store_predicted(arm, [erring(arm.task, size)] * 5, results)
+    (table, _) = targets(Board(load_runs(results), SUITE.arms))
+    assert [row[-1] for row in cells(table)[:5]] == ["no", DASH, DASH, "yes", "can't tell"]
 
 
 def test_the_figure_has_marks_in_every_panel(summary):

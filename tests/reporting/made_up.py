@@ -7,9 +7,11 @@ from pathlib import Path
 from msgspec import structs
 
 from vmlbench.chat import Usage
+from vmlbench.methods.supervised import trace_of
+from vmlbench.methods.trace import Test
 from vmlbench.store.files import write_json
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord, Result, Spending
-from vmlbench.store.runs import MANIFEST, RESULT, StoredRun
+from vmlbench.store.runs import DETAILS, MANIFEST, RESULT, StoredRun
 from vmlbench.support.hashing import digest
 
 
@@ -47,6 +49,23 @@ def store(runs, results):
     for run in runs:
         write_json(results / run.id / MANIFEST, run.manifest)
         write_json(results / run.id / RESULT, run.result)
+
+
+def store_predicted(arm, predictions, results, model="m"):
+    """Write a run for each list of predictions for the task's test, with its score and details."""
+    data = arm.task.load(0, None)
+    runs = runs_of(arm, [data.score(data.test, each) for each in predictions], model)
+    for run, each in zip(runs, predictions, strict=True):
+        store([replace(run, manifest=structs.replace(run.manifest, data=data.digests))], results)
+        write_json(results / run.id / DETAILS, trace_of(data, [Test.of(0, data, each)]))
+
+
+def erring(task, size):
+    """Predictions with the first `size` labels wrong, or with every number off by `size`."""
+    targets = [example.y for example in task.load(0, None).test]
+    if task.metric.is_loss:
+        return [y + size for y in targets]
+    return [1 - y if n < size else y for n, y in enumerate(targets)]
 
 
 def spending(runs, calls=10, failed=0, cost=None, seconds=1.0):

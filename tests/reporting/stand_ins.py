@@ -99,6 +99,7 @@ class Searching:
     """`propose` returns the parameters that it cares about. The others get any valid value."""
 
     propose: Callable
+    wobble: float = 0  # The share by which a value differs from one seed to the next.
 
     def on(self, task, data_dir):
         problem = task.load(0, data_dir)
@@ -109,7 +110,8 @@ class Searching:
 
         def respond(body):
             heard = [text_of(turn) for turn in body["messages"] if turn["role"] == "user"][1:]
-            wanted = self.propose(problem, heard)
+            factor = 1 + self.wobble * Random(body.get("seed")).random()
+            wanted = {name: factor * x for name, x in self.propose(problem, heard).items()}
             return json.dumps({name: wanted.get(name, value) for name, value in rest.items()})
 
         return respond

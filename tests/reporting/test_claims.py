@@ -115,17 +115,17 @@ def by_size(good, early):
     return Learning(learner, lambda call: "LATER" if call.is_trained else "FIRST")
 
 
-def aiming(error_at):
+def aiming(error_at, wobble=1e-3):
     """A searcher whose n-th trial gets `error_at(n, what it has heard)`: see `landscape`."""
 
     def propose(problem, heard):
         return dict.fromkeys(("C", "reg_alpha"), round(10 * error_at(len(heard), heard), 6))
 
-    return Searching(propose)
+    return Searching(propose, wobble)
 
 
-def steady(error):
-    return aiming(lambda n, heard: error)
+def steady(error, **options):
+    return aiming(lambda n, heard: error, **options)
 
 
 def listening(if_true, if_shuffled):
@@ -159,23 +159,30 @@ ONE_LINE = {"train_size": 40, "batch_size": 10, "steps": 1, "budget": 1, "draws"
 GOOD_FORM = Learning(lambda call: call.off_by(2), formula="a * x + b")
 BAD_FORM = Learning(lambda call: call.off_by(0.1), formula="a * x**9")
 NO_DIFFERENCE, SILENT = "no difference", "100% unanswered"
+MORE_ITEMS, SIX_ITEMS = "more test items would help", {"test_size": 6}
 
 CASES = {
     "VML beats ICL on regression": either_way(
-        is_trained, inconclusive={NO_DIFFERENCE: PERFECT, "3 failed runs": MUTE_UNTRAINED}
+        is_trained,
+        inconclusive={NO_DIFFERENCE: PERFECT, "first failed 3 of 3, second failed 3 of 3": MUTE},
     ),
-    "VML beats ICL on images": either_way(is_trained, inconclusive={SILENT: MUTE_UNTRAINED}),
-    "VML beats ICL on digits": either_way(is_trained, inconclusive={SILENT: MUTE_UNTRAINED}),
+    "VML beats ICL on images": either_way(
+        is_trained, inconclusive={SILENT: MUTE_UNTRAINED}, settings=SIX_ITEMS
+    ),
+    "VML beats ICL on digits": either_way(
+        is_trained, inconclusive={SILENT: MUTE_UNTRAINED}, settings=SIX_ITEMS
+    ),
     "VML equals ICL on blobs and circles": Case(
         [PERFECT],
         [Learning(good_if(lambda call: call.is_trained or call.task == "blobs"))],
         {"neither beats a constant": FIRST_CLASS, "both mostly unanswered": MUTE},
-        {"test_size": 8},
+        {"test_size": 20},
     ),
     "Chinese prompts do worse than English ones": either_way(lambda call: not call.is_chinese),
     "Accuracy is lower above 7-D than in 2-D": either_way(
         lambda call: call.task == "blobs-2d",
         inconclusive={SILENT: Learning(lambda c: c.off_by(0) if c.task == "blobs-2d" else None)},
+        settings=SIX_ITEMS,
     ),
     "An interpreter lowers the error on the sine": Case(
         [coding(0)],
@@ -189,12 +196,12 @@ CASES = {
     ),
     "VML learns to tell 4 from 9": Case(
         [Learning(good_if(is_trained))],
-        [FIRST_CLASS],
+        [Learning(lambda call: 1)],
         {"as good untrained": PERFECT},
-        {"test_size": 8},
+        {"test_size": 40},
     ),
     "Training improves accuracy on a word problem": either_way(
-        is_trained, inconclusive={SILENT: MUTE_UNTRAINED, NO_DIFFERENCE: PERFECT}
+        is_trained, inconclusive={SILENT: MUTE_UNTRAINED, MORE_ITEMS: PERFECT}, settings=SIX_ITEMS
     ),
     "VML's description scores better than APE's instruction": either_way(
         lambda call: call.says("UPDATED"),
@@ -226,7 +233,9 @@ CASES = {
         },
     ),
     "Given a range for a parameter, the learner tends to its middle": Case(
-        [in_ranges(lambda call, width: 0.5)], [in_ranges(lambda call, width: 0), ECHO]
+        [in_ranges(lambda call, width: 0.5)],
+        [in_ranges(lambda call, width: 0), ECHO],
+        settings={"test_size": 40},
     ),
     "A narrower range gives outputs that vary less": Case(
         [in_ranges(lambda call, width: call.random.random())],
@@ -236,13 +245,15 @@ CASES = {
     ),
     "Wordings with the same meaning give similar outputs": Case(
         [PERFECT],
-        [Learning(good_if(lambda call: call.says("3.34")))],
-        {
-            "neither is followed": ECHO,
-            "3 failed runs": Learning(lambda call: call.off_by(0) if call.says("3.34") else None),
-        },
+        [
+            Learning(good_if(lambda call: call.says("3.34"))),
+            Learning(lambda call: call.off_by(0) if call.says("3.34") else None),
+        ],
+        {"neither is followed": ECHO},
     ),
-    "With two parameters, the LLM beats random search": Case([steady(0.15)], [steady(0.4)]),
+    "With two parameters, the LLM beats random search": Case(
+        [steady(0.15)], [steady(0.4)], {"every seed scored alike": steady(0.15, wobble=0)}
+    ),
     "With nine parameters, 20 trials of the LLM are on a par with 10 random ones": Case(
         [aiming(lambda n, heard: 0.4 if n < 18 else 0.25)], [steady(0.4), steady(0.15)]
     ),
@@ -250,10 +261,10 @@ CASES = {
     "The LLM goes on improving after ten trials": Case(
         [aiming(lambda n, heard: 0.49 - n / 100)],
         [aiming(lambda n, heard: 0.21 + n / 100)],
-        {NO_DIFFERENCE: aiming(lambda n, heard: 0.4 if n < 3 else 0.3)},
+        {NO_DIFFERENCE: aiming(lambda n, heard: 0.4 if n < 3 else 0.3, wobble=0)},
     ),
     "The LLM learns from the errors that it hears": Case(
-        [listening(0.15, 0.4)], [listening(0.4, 0.15)], {NO_DIFFERENCE: steady(0.15)}
+        [listening(0.15, 0.4)], [listening(0.4, 0.15)], {NO_DIFFERENCE: steady(0.15, wobble=0)}
     ),
     **{
         f"In ten trials, the LLM beats random search on {name} functions": Case(
@@ -264,7 +275,10 @@ CASES = {
     "VML+ beats plain VML": Case([GOOD_FORM], [BAD_FORM], settings=ONE_LINE, tasks=("linear",)),
     "VML+ beats GEPA": Case([GOOD_FORM], [BAD_FORM], settings=ONE_LINE, tasks=("linear",)),
     "The LLM's forms beat random ones": Case(
-        [replace(GOOD_FORM, formula="sin(x)")], [BAD_FORM], settings=ONE_LINE, tasks=("sine",)
+        [replace(GOOD_FORM, formula="sin(x)")],
+        [BAD_FORM],
+        settings=ONE_LINE | {"test_size": 40},
+        tasks=("sine",),
     ),
 }
 

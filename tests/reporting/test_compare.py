@@ -36,12 +36,35 @@ def test_best_at_5_keeps_to_five_seeds_and_the_rest_use_all(compared):
     assert (row[0], row[3], row[-1]) == ("a", "7", "better")
 
 
-def test_a_failed_run_ranks_last_and_gives_no_verdict(compared):
+def test_a_failed_run_ranks_last(compared):
     tables = compared((LINE, "a", [1, 1, None, None, None]), (LINE, "b", [9, 8, 9, 8, 9]))
     assert texts(tables[0])[0][1:4] == ["1.000", "failed", "failed"]
-    verdict = titled(tables, "Differences").rows[0][-1]
-    assert (verdict.text, verdict.detail) == ("can't tell", "3 failed runs")
     assert [row[:2] for row in texts(titled(tables, "Mean rank"))] == [["b", "1.00"], ["a", "2.00"]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict", "detail"),
+    [
+        ([None] * 3, [9, 8, 9], "worse", ""),
+        ([None] * 2, [9, 8], "can't tell", "needs 3 seeds"),
+        ([9, 8, 9, 8, 9], [1, None, None, None, None], "better", ""),
+        ([1, 1, None, None, None], [9, 8, 9, 8, 9], "can't tell", "more seeds would help"),
+        ([90, 80, 95, 85, None], [9, 8, 9, 8, 9], "worse", ""),
+        ([1, 1, 1, 1, None], [9, 8, 9, 8, 9], "can't tell", "more seeds would help"),
+        ([1] * 9 + [None], [9, 8] * 5, "better", ""),
+        ([1] * 6 + [None] * 4, [9, 8] * 5, "can't tell", "more seeds would help"),
+        ([None] * 3, [None] * 3, "can't tell", "first failed 3 of 3, second failed 3 of 3"),
+    ],
+)
+def test_failed_runs_count_against_their_side(compared, first, second, verdict, detail):
+    cell = titled(compared((LINE, "a", first), (LINE, "b", second)), "Differences").rows[0][-1]
+    assert (cell.text, cell.detail) == (verdict, detail)
+
+
+def test_failing_every_run_is_worse_however_many_pairs_are_tested(compared):
+    sound = [(LINE, name, [n, 2, 3]) for n, name in enumerate("bcdef", 1)]
+    rows = texts(titled(compared((LINE, "a", [None] * 3), *sound), "Differences"))
+    assert [row[-1] for row in rows] == ["worse"] * 5 + ["can't tell"] * 10
 
 
 def test_mean_ranks_share_ties_and_use_only_common_tasks_and_seeds(compared):

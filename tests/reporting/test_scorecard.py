@@ -10,7 +10,8 @@ from scipy import stats
 
 from tests.reporting.made_up import runs_of, texts, titled
 from vmlbench.analysis.board import Board, Entrant
-from vmlbench.analysis.paired import Paired, holm
+from vmlbench.analysis.correction import holm
+from vmlbench.analysis.paired import Paired
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.verdicts import Evidence, judge, overall
 from vmlbench.methods.icl import ICL
@@ -72,6 +73,11 @@ def test_equal_heavy_tailed_methods_rarely_give_a_verdict():
         ([0] * 5, [0] * 5, "inconclusive"),
         (LOW[:2], HIGH, "inconclusive"),
         ([*LOW[:4], None], HIGH, "inconclusive"),
+        ([*LOW * 2, None], HIGH * 3, "supported"),
+        (LOW, [*HIGH[:4], None], "supported"),
+        (HIGH, [None] * 5, "supported"),
+        ([None] * 5, HIGH, "contradicted"),
+        ([None] * 5, [None] * 5, "inconclusive"),
         ([], HIGH, "not run"),
     ],
 )
@@ -83,6 +89,8 @@ def test_a_claim_of_no_effect_needs_the_interval_inside_its_margin():
     assert verdict(LOW, [1.1, 1.9, 1.6, 1.1, 2.3], margin=2) == "supported"
     assert verdict(LOW, NOISY, margin=2) == "inconclusive"
     assert verdict(LOW, HIGH, margin=2) == verdict(HIGH, LOW, margin=2) == "contradicted"
+    assert verdict(LOW, [*LOW[:4], None], margin=2) == "inconclusive"
+    assert verdict(LOW, [*(1.1 * value for value in LOW[:4]), None], margin=2) == "inconclusive"
     assert verdict([1.0] * 5, [1.0] * 5, RING, margin=0.05) == "supported"
     assert verdict([1.0] * 5, [1, 1, 1, 1, 0.8], RING, margin=0.05) == "inconclusive"
 
@@ -136,14 +144,14 @@ def test_swapping_the_sides_mirrors_the_interval(pairs):
     first, second = zip(*pairs, strict=True)
     ours, mirrored = paired(first, second), paired(second, first)
     assert ours.interval == pytest.approx([-end for end in mirrored.interval[::-1]])
-    assert len(effect_cells(ours, ours.p())) == 4
+    assert len(effect_cells(ours, ours.p())) == 5
 
 
 def test_an_effect_is_the_first_side_against_the_second():
     halved = effect_cells(paired([1, 2, 4], [2, 4, 8]), 0)
-    assert [cell.text for cell in halved] == ["×0.500", "×0.500 to ×0.500", "3", "<0.001"]
+    assert [cell.text for cell in halved] == ["×0.500", "×0.500 to ×0.500", "3", "–", "<0.001"]
     gained = effect_cells(paired([0.9, 0.8, 1.0], [0.8, 0.6, 0.7], RING), 0.074)
-    assert [cell.text for cell in gained] == ["+20.0%", "−4.8% to +44.8%", "3", "0.074"]
+    assert [cell.text for cell in gained] == ["+20.0%", "−4.8% to +44.8%", "3", "–", "0.074"]
 
 
 def test_runs_on_other_data_are_not_paired():

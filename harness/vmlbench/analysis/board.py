@@ -162,7 +162,13 @@ class Board:
             arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds, self.paths)
         )
         origin = None if "older" in entrant.departures else gap  # No command makes those now.
-        return Scores(metric or arm.task.metric, runs, seeds=len(seeds), origin=origin)
+        return Scores(
+            metric or arm.task.metric, runs, seeds=len(seeds), origin=origin, task=arm.task
+        )
+
+    def all_scores(self, arm: Arm, entrant: Entrant) -> Scores:
+        """Like `scores`, with the runs beyond the seeds of a cell."""
+        return replace(self.scores(arm, entrant), runs=self.all_seeds(arm, entrant))
 
     def all_seeds(self, arm: Arm, entrant: Entrant) -> tuple[StoredRun, ...]:
         """The entrant's runs of an arm, also those beyond the seeds of a cell."""

@@ -1,16 +1,19 @@
 """The scores of one arm and model over its seeds."""
 
 import math
-from collections.abc import Callable, Container
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
-from typing import Self
+from typing import Any, Self
 
 from msgspec import structs
 
 from vmlbench.analysis.gaps import Gap
+from vmlbench.analysis.items import Items, items_of
 from vmlbench.store.runs import StoredRun
-from vmlbench.task import Metric
+from vmlbench.task import Metric, Task
+
+ByItem = Callable[[StoredRun], Sequence[tuple[Hashable, float]]]  # Test items, with a value each.
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Scores:
     prefix: str = ""  # Of every metric's name: `initial_` gives the test before training.
     seeds: int = 0  # How many runs there should be.
     origin: Gap | None = None  # How to make them, where that is known.
+    task: Task[Any] | None = field(default=None, kw_only=True)
+    by_item: ByItem | None = field(default=None, kw_only=True)  # `averaged` sets it.
 
     @property
     def gap(self) -> Gap | None:
@@ -60,7 +65,22 @@ class Scores:
             metrics = run.result.metrics | {self.prefix + metric.name: finite}
             return replace(run, result=structs.replace(run.result, metrics=metrics))
 
-        return replace(self, metric=metric, runs=tuple(map(with_value, self.runs)))
+        return replace(self, metric=metric, runs=tuple(map(with_value, self.runs)), by_item=None)
+
+    def averaged(self, metric: Metric, by_item: ByItem) -> Self:
+        """Like `measured`, for a mean over test items. Its intervals cover those too."""
+
+        def mean(run: StoredRun) -> float | None:
+            values = by_item(run)
+            return sum(value / len(values) for _, value in values) if values else None
+
+        return replace(self.measured(metric, mean), by_item=by_item)
+
+    def items(self, run: StoredRun) -> Items | None:
+        """How the run's score rests on its test items, if it is a score of any."""
+        if self.by_item:
+            return Items.of_mean(self.by_item(run))
+        return items_of(run, self.task, self.prefix + self.metric.name) if self.task else None
 
     def _read(self, run: StoredRun, name: str) -> float | None:
         return run.result.metrics.get(self.prefix + name)

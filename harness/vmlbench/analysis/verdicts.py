@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from vmlbench.analysis.paired import ALPHA, Paired, holm
+from vmlbench.analysis.chance import ALPHA
+from vmlbench.analysis.correction import corrected
+from vmlbench.analysis.paired import Paired
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not run"]
 MAX_UNANSWERED = 0.1  # On the side that a verdict goes against.
@@ -32,27 +34,13 @@ class Finding:
     evidence: Evidence
     verdict: Verdict
     p: float | None = None
-    reason: str = ""  # Why it is inconclusive, where the p-value doesn't say.
+    reason: str = ""  # Why it is inconclusive, or what would help.
 
 
 def judge(tasks: Sequence[Evidence], margin: float | None = None) -> list[Finding]:
     """Judge each task of a claim. With a `margin`, the claim is of no effect beyond it."""
-    tests = [None if each.paired.obstacle else _test(each, margin) for each in tasks]
-    corrected = holm([test and test[1] for test in tests])
-    findings = []
-    for each, test, p in zip(tasks, tests, corrected, strict=True):
-        if not each.paired.pairs:
-            findings.append(Finding(each, "not run"))
-        elif test is None or p is None:
-            findings.append(Finding(each, "inconclusive", reason=each.paired.obstacle))
-        elif p >= ALPHA:
-            reason = each.doubt or ("" if any(each.paired.gains) else "no difference")
-            findings.append(Finding(each, "inconclusive", p, reason))
-        elif reason := each.doubt or _silence(each.paired, test[0], margin):
-            findings.append(Finding(each, "inconclusive", p, reason))
-        else:
-            findings.append(Finding(each, test[0], p))
-    return findings
+    p_values = corrected([(each.paired, _edge(each, margin)) for each in tasks])
+    return [_finding(each, p, margin) for each, p in zip(tasks, p_values, strict=True)]
 
 
 def overall(findings: Sequence[Finding], margin: float | None = None) -> Verdict:
@@ -67,25 +55,38 @@ def overall(findings: Sequence[Finding], margin: float | None = None) -> Verdict
     return "inconclusive" if verdicts else "not run"
 
 
-def _test(evidence: Evidence, margin: float | None) -> tuple[Verdict, float]:
-    """Return the verdict that the mean points to, and its p-value."""
-    gain = evidence.paired.gain
-    if margin is None:
-        edge = evidence.as_gain(evidence.by)
-        holds = gain > edge
-    else:
-        edge = math.copysign(evidence.as_gain(margin), gain)
-        holds = abs(gain) < abs(edge)
-    return "supported" if holds else "contradicted", evidence.paired.p(edge)
+def _edge(evidence: Evidence, margin: float | None) -> float:
+    """The gain at which the verdict turns."""
+    if margin is None or evidence.paired.obstacle:
+        return evidence.as_gain(evidence.by)
+    return math.copysign(evidence.as_gain(margin), evidence.paired.gain)
+
+
+def _finding(evidence: Evidence, p: float | None, margin: float | None) -> Finding:
+    paired, edge = evidence.paired, _edge(evidence, margin)
+    if not paired.pairs:
+        return Finding(evidence, "not run")
+    if p is None:
+        return Finding(evidence, "inconclusive", reason=paired.obstacle)
+    holds = paired.gain > edge if margin is None else abs(paired.gain) < abs(edge)
+    verdict: Verdict = "supported" if holds else "contradicted"
+    reason = evidence.doubt or _silence(paired, verdict, margin)
+    if p >= ALPHA:
+        reason = reason or paired.remedy(edge)
+    return Finding(evidence, "inconclusive" if reason else verdict, p, reason)
 
 
 def _silence(paired: Paired, verdict: Verdict, margin: float | None) -> str:
     """Missing answers only lower a side's score, so they can't decide a verdict against it."""
     first, second = paired.unanswered
+    if paired.forfeits:
+        return ""
     if margin is None:
         share = second if verdict == "supported" else first
-    elif verdict == "supported":
-        share = max(first, second)
-    else:
+    elif verdict == "contradicted":
         share = second if paired.gain > 0 else first
+    elif paired.failures:  # The other seeds can't show that the sides are alike.
+        return paired.failures
+    else:
+        share = max(first, second)
     return f"{share:.0%} unanswered" if share > MAX_UNANSWERED else ""

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -13,10 +13,12 @@ def command(
     out: Path = Path("reports"),
     model: tuple[str, ...] = (),
     models_file: Annotated[Path | None, Parameter(name="--models")] = None,
+    method: tuple[str, ...] = (),
+    by: Literal["model", "method"] | None = None,
     suite: tuple[str, ...] = (),
     task: tuple[str, ...] = (),
 ) -> None:
-    """Compare models on quality, cost and time.
+    """Compare models or methods on quality, cost and time.
 
     Parameters
     ----------
@@ -28,13 +30,25 @@ def command(
         Compare only this model. Repeat it for each.
     models_file
         A TOML file with display names and prices for the models.
+    method
+        Compare only this method. Repeat it for each.
+    by
+        What to set side by side. By default models, or methods if several are named or no task
+        has two models.
     suite
         Compare only on this suite.
     task
         Compare only on this task.
     """
     tables = vmlbench.compare(
-        results, out, model=model, models_file=models_file, suite=suite, task=task
+        results,
+        out,
+        model=model,
+        method=method,
+        by=by,
+        models_file=models_file,
+        suite=suite,
+        task=task,
     )
     print_tables(tables, open_console())
     page = out / "compare" / "index.html"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,7 +11,11 @@ from vmlbench.chat import Image, Record
 from vmlbench.errors import UsageError
 from vmlbench.learning.answers import Answer
 from vmlbench.support.hashing import digest
-from vmlbench.task import Metric
+from vmlbench.task import Compute, Metric
+
+Tested = tuple["Dataset", list[Any]]  # With the predictions for its test set.
+# A run's tests by their scores, so that the runner can keep the predictions of any method.
+SCORED_TESTS: ContextVar[dict[float, Tested]] = ContextVar("scored_tests")
 
 
 class Example(Record, frozen=True):
@@ -79,6 +84,21 @@ class Dataset:
 
     def score(self, examples: Sequence[Example], predictions: Sequence[Any]) -> float:
         """Score predictions, where None stands for no answer. No example is dropped."""
+        compute, targets, filled = self.scoring(examples, predictions)
+        try:
+            score = float(compute(targets, filled))
+        except TypeError:
+            if None in filled:  # A user's kind of answer has no fallback, and its score needs one.
+                return math.nan
+            raise
+        if examples is self.test:
+            SCORED_TESTS.get({})[score] = self, list(predictions)
+        return score
+
+    def scoring(
+        self, examples: Sequence[Example], predictions: Sequence[Any]
+    ) -> tuple[Compute, list[Any], list[Any]]:
+        """Return the score's function, the targets, and the predictions with their gaps filled."""
         answer, known = self.answer, [example.y for example in self.train]
         compute = answer.scorer(self.metric) or answer.score
 
@@ -90,12 +110,7 @@ class Dataset:
         targets = [example.y for example in examples]
         pairs = zip(targets, predictions, strict=True)
         filled = [in_place_of(y) if y_hat is None else y_hat for y, y_hat in pairs]
-        try:
-            return float(compute(targets, filled))
-        except TypeError:
-            if None in filled:  # A user's kind of answer has no fallback, and its score needs one.
-                return math.nan
-            raise
+        return compute, targets, filled
 
     def rank(
         self, examples: Sequence[Example], predictions: Sequence[Any], constants: int = 0

@@ -1,10 +1,11 @@
-"""The tables and figures that set models side by side."""
+"""The tables and figures that set models or methods side by side."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from vmlbench.analysis.comparison import Comparison, Contest, Duel
+from vmlbench.analysis.comparison import Comparison
+from vmlbench.analysis.contests import Contest, Duel
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
 from vmlbench.reporting.cells import arrow, percent, precise, score_cell, titled
@@ -13,7 +14,6 @@ from vmlbench.reporting.figure import Figure, Panel, Points
 from vmlbench.reporting.page import Page
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.reporting.text import counted
-from vmlbench.store.records import settings_label
 
 FOLDER = "compare"
 BEST_OF = 5
@@ -28,17 +28,23 @@ MEASURES: dict[str, Callable[[Bill], float | None]] = {
 }
 
 
-def comparison_page(comparison: Comparison) -> Page:
-    tables = [_quality(comparison), _spending(comparison)]
+def comparison_page(
+    comparison: Comparison, methods: Comparison | None = None, note: str = ""
+) -> Page:
+    """A comparison of models may end with the differences between `methods`."""
+    tables = [_quality(comparison, note), _spending(comparison)]
     if comparison.has_rivals:
         tables.append(_differences(comparison))
     if comparison.standings:
         tables.append(_ranks(comparison))
-    summary = "Models side by side, on the tasks that at least two of them have run."
+    if methods and methods.has_rivals:
+        tables.append(replace(_differences(methods), title="Differences between methods"))
+    sides = f"{comparison.subject.capitalize()}s"
+    summary = f"{sides} side by side, on the tasks that at least two of them have run."
     return Page(FOLDER, FOLDER, summary, tables, partial(_figures, comparison))
 
 
-def _quality(comparison: Comparison) -> Table:
+def _quality(comparison: Comparison, note: str) -> Table:
     def row(scores: Scores) -> list[Cell]:
         first, metric = replace(scores, runs=scores.runs[:BEST_OF]), scores.metric
         of = f"Best@{len(first.runs)}" if len(first.runs) < BEST_OF else ""
@@ -56,12 +62,14 @@ def _quality(comparison: Comparison) -> Table:
         "its standard deviation and the median are over all seeds. A failed run ranks last "
         "and leaves no mean."
     ]
+    subject = comparison.subject
     if not comparison.has_rivals:
-        notes.append("No task has runs of two models. Run one suite with another --model.")
+        notes.append(f"No task has runs of two {subject}s. Run one suite with another --{subject}.")
     elif not comparison.standings:
-        notes.append("No task has runs of every model. For mean ranks, choose some by --model.")
-    columns = ["Model", f"Best@{BEST_OF}", "Mean", "Median", "Seeds", "Unanswered"]
-    return Table("Quality", columns, _sections(comparison, row), notes)
+        remedy = f"For mean ranks, choose some by --{subject}."
+        notes.append(f"No task has runs of every {subject}. {remedy}")
+    columns = [subject.capitalize(), f"Best@{BEST_OF}", "Mean", "Median", "Seeds", "Unanswered"]
+    return Table("Quality", columns, _sections(comparison, row), [*filter(None, [*notes, note])])
 
 
 def _spending(comparison: Comparison) -> Table:
@@ -73,7 +81,8 @@ def _spending(comparison: Comparison) -> Table:
         "were cut off or were refused; most are asked again. A dash is an unknown price. Time "
         "is that of the calls, added up, without their waits for a turn."
     )
-    return Table("Spending", ["Model", *BILL_COLUMNS], _sections(comparison, row), [note])
+    columns = [comparison.subject.capitalize(), *BILL_COLUMNS]
+    return Table("Spending", columns, _sections(comparison, row), [note])
 
 
 def _sections(comparison: Comparison, row: Callable[[Scores], list[Cell]]) -> list[Section]:
@@ -88,12 +97,13 @@ def _sections(comparison: Comparison, row: Callable[[Scores], list[Cell]]) -> li
 def _differences(comparison: Comparison) -> Table:
     def row(duel: Duel) -> list[Cell]:
         first, second = duel.sides
-        verdict = Cell(OUTCOMES[duel.outcome(first)], duel.paired.obstacle)
+        verdict = Cell(OUTCOMES[duel.outcome(first)], duel.reason)
         return [Cell(first, f"against {second}"), *effect_cells(duel.paired, duel.p), verdict]
 
     sections = [Section(list(map(row, each.duels)), _title(each)) for each in comparison.contests]
-    note = "The correction is over the pairs of one task. More --seeds narrow an interval."
-    return Table("Differences", ["Models", *COLUMNS, "Verdict"], sections, [RULE, note])
+    note = "The correction is over the pairs of one section."
+    columns = [f"{comparison.subject.capitalize()}s", *COLUMNS, "Verdict"]
+    return Table("Differences", columns, sections, [RULE, note])
 
 
 def _ranks(comparison: Comparison) -> Table:
@@ -106,12 +116,13 @@ def _ranks(comparison: Comparison) -> Table:
         ]
         for standing in comparison.standings
     ]
-    tasks = counted(len({contest.arm.task.name for contest, _ in comparison.shared}), "task")
+    tasks = counted(len({contest.task.name for contest, _ in comparison.shared}), "task")
     note = (
-        f"By median, over the {tasks} and the seeds that all these models have run. A mean "
-        "rank describes and is no test: the counts are the verdicts under Differences."
+        f"By median, over the {tasks} and the seeds that all these {comparison.subject}s have run. "
+        "A mean rank describes and is no test: the counts are the verdicts under Differences."
     )
-    columns = ["Model", "Mean rank ↓", *map(str.capitalize, OUTCOMES.values()), *BILL_COLUMNS[-2:]]
+    outcomes = map(str.capitalize, OUTCOMES.values())
+    columns = [comparison.subject.capitalize(), "Mean rank ↓", *outcomes, *BILL_COLUMNS[-2:]]
     return Table("Mean rank", columns, [Section(rows)], [note])
 
 
@@ -137,27 +148,23 @@ def _figures(comparison: Comparison) -> Iterator[Figure]:
 
 
 def _quality_panel(contest: Contest) -> Panel:
-    metric = contest.arm.task.metric
-    bills = {label: Bill.of(scores.runs) for label, scores in contest.scores.items()}
+    metric = contest.task.metric
+    sides = {label: each for label, each in contest.scores.items() if each.runs[0].manifest.models}
+    bills = {label: Bill.of(scores.runs) for label, scores in sides.items()}
     name, measure = next(
         (item for item in MEASURES.items() if all(map(item[1], bills.values()))),
         ("Calls", lambda bill: bill.calls),
     )
     marks = [
         Points([measure(bills[label]) or 0], [scores.median], label)
-        for label, scores in contest.scores.items()
+        for label, scores in sides.items()
     ]
     y_label = f"Median {metric.title} {arrow(metric)}"
-    return Panel(marks, _name(contest), name, y_label, True, metric.heavy_tailed, metric.is_percent)
-
-
-def _name(contest: Contest) -> str:
-    arm, variant = contest.arm, settings_label(contest.arm.variant({}))
-    return f"{arm.task.name}, {arm.method.name}" + (f" [{variant}]" if variant else "")
+    return Panel(marks, contest.name, name, y_label, True, metric.heavy_tailed, metric.is_percent)
 
 
 def _title(contest: Contest) -> str:
-    return titled(contest.arm.task.metric, _name(contest))
+    return titled(contest.task.metric, contest.name)
 
 
 def _spread(scores: Scores) -> str:

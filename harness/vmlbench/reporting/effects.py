@@ -6,22 +6,28 @@ from vmlbench.analysis.paired import Paired
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.task import Metric
 
-COLUMNS = ("Effect", "95% interval", "Seeds", "p")
+COLUMNS = ("Effect", "95% interval", "Seeds", "Items", "p")
 RULE = (
-    "Effect: the first side's score less the second's, paired by seed, with a 95% t interval. A "
-    "heavy-tailed error, such as MSE, gives a ratio (×). p is Holm-corrected; the interval is not."
+    "Effect: the first side's score less the second's, or for a heavy-tailed error such as MSE "
+    "their ratio (×). The interval covers the chance of the seeds and of the test items, paired on "
+    "both; with a dash under Items, the score has none. p is Holm-corrected; the interval is not."
 )
 
 
 def effect_cells(paired: Paired, p: float | None) -> list[Cell]:
     """The cells under `COLUMNS`, with `p` as corrected."""
-    metric, seeds = paired.metric, Cell(str(paired.pairs))
-    mean = Cell(effect(paired.gain, metric) if paired.gains else DASH, runs=paired.runs)
-    if p is None:
-        return [mean, Cell(DASH), seeds, Cell(DASH)]
-    ends = (effect(end, metric) for end in sorted(paired.interval, reverse=metric.is_loss))
-    shown = "<0.001" if p < 0.001 else f"{p:.3f}"
-    return [mean, Cell(" to ".join(ends), runs=paired.runs), seeds, Cell(shown)]
+    metric, interval = paired.metric, Cell(DASH)
+    if p is not None and paired.gains:
+        ends = (effect(end, metric) for end in sorted(paired.interval, reverse=metric.is_loss))
+        interval = Cell(" to ".join(ends), runs=paired.runs)
+    failures = "" if paired.failures == paired.obstacle else paired.failures
+    return [
+        Cell(effect(paired.gain, metric) if paired.gains else DASH, failures, runs=paired.runs),
+        interval,
+        Cell(str(paired.pairs)),
+        Cell(f"{paired.items:,}" if paired.items else DASH),
+        Cell(DASH if p is None or paired.is_rout else "<0.001" if p < 0.001 else f"{p:.3f}"),
+    ]
 
 
 def effect(gain: float, metric: Metric) -> str:

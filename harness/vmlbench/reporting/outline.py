@@ -7,6 +7,7 @@ from functools import cached_property
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.comparison import Comparison
+from vmlbench.analysis.contests import of_methods, of_models
 from vmlbench.analysis.gaps import Paths
 from vmlbench.reporting.comparison import comparison_page
 from vmlbench.reporting.page import Page
@@ -56,8 +57,8 @@ class Outline:
         if tables := list(scorecard(self.suites, self.board)):
             summary = "What is claimed and by whom, and whether these runs bear it out."
             yield Page("scorecard", "scorecard", summary, tables)
-        if (comparison := Comparison(self.board, self.arms)).has_rivals:
-            yield comparison_page(comparison)
+        if (models := Comparison("model", of_models(self.board, self.arms))).has_rivals:
+            yield comparison_page(models, Comparison("method", of_methods(self.board, self.arms)))
 
     def left_out(self) -> Iterator[Table]:
         """A table of the runs that no suite's table counts, if there are any."""

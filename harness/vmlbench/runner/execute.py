@@ -13,9 +13,11 @@ from vmlbench.chat import Reply, Request
 from vmlbench.context import RESCORED, Context
 from vmlbench.errors import DivergenceError, ServiceError, StoreError
 from vmlbench.events import Callback
+from vmlbench.learning.dataset import SCORED_TESTS
 from vmlbench.method import Outcome
 from vmlbench.runner.forecast import Forecast
 from vmlbench.runner.job import Job, first_attempts
+from vmlbench.runner.predictions import keep_predictions
 from vmlbench.runner.progress import Progress
 from vmlbench.runner.reconciling import write_off
 from vmlbench.runner.resuming import DIVERGED
@@ -144,6 +146,7 @@ class Executor:
             self.send,
             rescoring=job.rescores,
         )
+        SCORED_TESTS.set({})
         try:
             outcome = await run.method.run(context)
         except CapabilityError as error:
@@ -158,6 +161,7 @@ class Executor:
             raise
         self._write_off(job, journal)
         journal.compress()
+        keep_predictions(folder, outcome, SCORED_TESTS.get())
         job.result, job.rescores = _completed(outcome, run.tests, journal), False
         return write_result(folder, job.result, outcome.details)
 

@@ -22,6 +22,7 @@ from vmlbench.store.runs import (
     CHECKSUMS,
     DETAILS,
     MANIFEST,
+    PREDICTIONS,
     RESULT,
     StoredRun,
     file_digest,
@@ -148,7 +149,7 @@ def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:
             yield f"{place}: the entry was removed from the journal."
         elif entry.check != checksum:
             yield f"{place}: the entry was changed."
-    for name in (MANIFEST, RESULT, DETAILS):
+    for name in (MANIFEST, RESULT, DETAILS, *checksums.files.keys() & {PREDICTIONS}):
         if file_digest(run.folder / name) != checksums.files.get(name):
             yield f"{name}: the file was changed."
     entries = [entry for entry in journal if entry.place in checksums.entries]

@@ -17,7 +17,7 @@ from vmlbench.store.records import FORMAT, Checksums, Manifest, Result, models_l
 from vmlbench.support.hashing import digest
 
 MANIFEST, RESULT, DETAILS = "manifest.json", "result.json", "details.json.gz"
-CHECKSUMS = "checksums.json.gz"
+CHECKSUMS, PREDICTIONS = "checksums.json.gz", "predictions.json.gz"
 SUPERSEDED = "superseded"
 REBUILD = "Run its command again, which rebuilds the file from the run's journal."
 
@@ -123,7 +123,8 @@ def write_result(folder: Path, result: Result, details: object = None) -> None:
     """Write the result last, so that a complete run has all its files."""
     if details is not None:
         write_json(folder / DETAILS, details)
-        files = {name: file_digest(folder / name) for name in (MANIFEST, DETAILS)}
+        names = (name for name in (MANIFEST, DETAILS, PREDICTIONS) if (folder / name).exists())
+        files = {name: file_digest(folder / name) for name in names}
         files[RESULT] = digest(json.decode(json.encode(result)))
         entries = {entry.place: entry.check for entry in Journal(folder)}
         write_json(folder / CHECKSUMS, Checksums(files, dict(sorted(entries.items()))))

@@ -44,12 +44,9 @@ def _variance(scores: Scores) -> Scores:
     """Each sample's mean squared distance from the mean of all the samples."""
     means = {output.x: output.mean for output in sampled(scores)}
 
-    def distance(run: StoredRun) -> float | None:
-        answers = _answers(run)
-        centres = [means[x] for x, _ in answers]
-        return mean_squared_error(centres, [y for _, y in answers]) if answers else None
-
-    return scores.measured(VARIANCE, distance)
+    return scores.averaged(
+        VARIANCE, lambda run: [(x, mean_squared_error([means[x]], [y])) for x, y in _answers(run)]
+    )
 
 
 def _place(label: str, scores: Scores) -> Scores:
@@ -60,11 +57,7 @@ def _place(label: str, scores: Scores) -> Scores:
         low, high = sorted(slope * x for slope in slopes)
         return (y - low - least) / (high - low + most - least)
 
-    def mean_place(run: StoredRun) -> float | None:
-        answers = _answers(run)
-        return sum(place(*each) / len(answers) for each in answers) if answers else None
-
-    return scores.measured(PLACE, mean_place)
+    return scores.averaged(PLACE, lambda run: [(x, place(x, y)) for x, y in _answers(run)])
 
 
 def _middle(scores: Scores) -> Scores:

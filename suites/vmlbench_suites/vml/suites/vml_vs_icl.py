@@ -65,7 +65,7 @@ SUITE = Suite(
                 Beats(OURS[task], BASE[task], unless=partial(_neither_learned, task))
                 for task in (BLOBS, CIRCLES)
             ],
-            margin=0.1,
+            margin=0.2,  # Twenty test items can show no narrower one.
         ),
     ],
 )
