@@ -3,8 +3,10 @@ from vmlbench.api.ask import ask as ask
 from vmlbench.api.compare import compare as compare
 from vmlbench.api.export import export as export
 from vmlbench.api.list_suites import list_suites as list_suites
+from vmlbench.api.redo import redo as redo
 from vmlbench.api.report import report as report
 from vmlbench.api.run import run as run
+from vmlbench.api.runs import runs as runs
 from vmlbench.api.show import show as show
 from vmlbench.api.verify import verify as verify
 from vmlbench.backends.base import Backend as Backend

@@ -1,71 +1,28 @@
 """Sorting stored runs into table cells, so that no cell mixes runs of different settings."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import combinations, groupby, pairwise, product
 from typing import Any
 
-from vmlbench.analysis.gaps import Gap, Paths, run_options
+from vmlbench.analysis.entrants import Entrant as Entrant
+from vmlbench.analysis.entrants import Group
+from vmlbench.analysis.gaps import ELSEWHERE, Gap, Missing, Paths, run_options
+from vmlbench.analysis.labels import ModelLabels, identities
 from vmlbench.analysis.scores import Scores
-from vmlbench.store.identity import by_setup, one_for_each_seed
+from vmlbench.store.identity import by_setup, one_for_each_seed, setup_of
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
 from vmlbench.support.hashing import digest
 from vmlbench.task import Metric
 
-Cast = frozenset[tuple[str, str]]  # Roles, each with its model's label.
-_SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])(?![a-z\d])", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Entrant:
-    """What a table compares: models, and the settings in which they depart from the suite."""
-
-    models: Mapping[str, str]  # A label for each role.
-    specs: Mapping[str, str]
-    departures: Mapping[str, Any]
-
-    @property
-    def label(self) -> str:
-        departures = f"[{settings_label(self.departures)}]" if self.departures else ""
-        return f"{models_label(self.models)} {departures}".strip()
-
-    def join(self, other: "Entrant") -> "Entrant | None":
-        """Return an entrant with the departures of both, if they agree and share their models."""
-        fewer, more = sorted((self, other), key=lambda entrant: len(entrant.models))
-        departures = {**self.departures, **other.departures}
-        agree = self.departures.items() <= departures.items()
-        same_models = fewer.models.items() <= more.models.items()
-        return replace(more, departures=departures) if agree and same_models else None
-
-    @property
-    def size(self) -> float | None:
-        """The number of parameters that the model's label or spec states, as in `70B`."""
-        sizes = {_size(self.models[role]) or _size(spec) for role, spec in self.specs.items()}
-        return sizes.pop() if len(sizes) == 1 else None
-
-
-@dataclass(frozen=True, eq=False)
-class _Group:
-    """Runs that differ in their seed alone."""
-
-    runs: Sequence[StoredRun]
-    settings: Mapping[str, Any]
-    entrant: Entrant
-
-    def serves(self, entrant: Entrant) -> bool:
-        """Tell whether these runs of the entrant's models also have its settings."""
-        own, settings = self.entrant, self.settings
-        return own.departures.items() <= entrant.departures.items() and all(
-            settings.get(key, value) == value for key, value in entrant.departures.items()
-        )
+Cast = frozenset[tuple[str, str]]  # Roles, each with its model's label or identity.
+_Index = defaultdict[str, defaultdict[Cast, list[Group]]]  # By an arm's key.
 
 
 class Board:
-    """Complete runs, each under the arm whose settings are nearest to its own."""
+    """Stored runs, each under the arm whose settings are nearest to its own."""
 
     def __init__(
         self,
@@ -76,34 +33,42 @@ class Board:
     ) -> None:
         """A cell holds its arm's seeds, or the first `seeds`."""
         self._seeds, self.paths = seeds, paths or Paths()
-        self._groups: defaultdict[str, defaultdict[Cast, list[_Group]]]
-        self._groups = defaultdict(lambda: defaultdict(list))
+        self._groups: _Index = defaultdict(lambda: defaultdict(list))  # Complete runs, by label.
+        self._started: _Index = defaultdict(lambda: defaultdict(list))  # All runs, by identity.
+        self._identities: dict[str, str] = {}  # By label.
+        runs = list(runs)
+        self.labels = ModelLabels(runs)
         rivals = defaultdict(list)
         for arm in sorted(arms, key=lambda arm: len(arm.variant({}))):
             rivals[arm.task.name, arm.method.name].append(arm)
         earlier = {method: its[0].method.earlier_settings() for (_, method), its in rivals.items()}
-        setups = by_setup((run for run in runs if run.complete), earlier)
-        labels = _model_labels(runs[0] for runs in setups)
-        for same_setup in setups:
+        unfinished = ([run] for run in runs if not run.complete)
+        for same_setup in (*by_setup((run for run in runs if run.complete), earlier), *unfinished):
             manifest = same_setup[0].manifest
             if candidates := rivals[manifest.task, manifest.method]:
                 nearest = min(candidates, key=lambda arm: len(_departures(same_setup[0], arm)))
                 for arm in filter(None, (nearest, nearest.shortens)):
-                    self._add(same_setup, arm, labels)
+                    self._add(same_setup, arm)
 
-    def _add(self, runs: list[StoredRun], arm: Arm, labels: dict[str, str]) -> None:
-        manifest = runs[0].manifest
-        models = {role: labels[digest(model.identity)] for role, model in manifest.models.items()}
+    def _add(self, runs: list[StoredRun], arm: Arm) -> None:
+        first, manifest = runs[0], runs[0].manifest
         specs = {role: model.spec for role, model in manifest.models.items()}
-        groups = self._groups[arm.key][frozenset(models.items())]
-        departures = _departures(runs[0], arm)
+        started = self._started[arm.key][frozenset(identities(first).items())]
+        departures = _departures(first, arm)
         if manifest.version != type(arm.method).version:
             departures["older"] = f"version {manifest.version}"
-        if any(group.entrant.departures == departures for group in groups):
+        if first.complete and any(group.entrant.departures == departures for group in started):
             # Other prompts, other data, or another kind of answer.
             departures["older"] = f"#{digest([manifest.setup, manifest.framing])[:6]}"
-        by_seed = one_for_each_seed(runs)
-        groups.append(_Group(by_seed, _settings(runs[0], arm), Entrant(models, specs, departures)))
+        by_labels = defaultdict(list)
+        for run in one_for_each_seed(runs):
+            by_labels[frozenset(self.labels.of(run).items())].append(run)
+        for cast, alike in by_labels.items():
+            entrant = Entrant(dict(sorted(cast)), specs, departures)
+            started.append(group := Group(alike, _settings(first, arm), entrant))
+            if first.complete:
+                self._groups[arm.key][cast].append(group)
+                self._identities |= {label: identities(first)[role] for role, label in cast}
 
     def seeds(self, arm: Arm) -> range:
         return range(self._seeds or arm.seeds)
@@ -134,7 +99,7 @@ class Board:
             for group in groups:
                 showing[group].append(groups)
 
-        def is_needed(groups: frozenset[_Group]) -> bool:
+        def is_needed(groups: frozenset[Group]) -> bool:
             others = min((showing[group] for group in groups), key=len, default=[])
             return bool(groups) and not any(groups < other for other in others)
 
@@ -155,40 +120,87 @@ class Board:
 
     def scores(self, arm: Arm, entrant: Entrant, metric: Metric | None = None) -> Scores:
         """The entrant's runs of an arm, by the task's metric or another of theirs."""
-        seeds = self.seeds(arm)
-        runs = tuple(run for run in self.all_seeds(arm, entrant) if run.manifest.seed in seeds)
-        own = {k: v for k, v in entrant.departures.items() if k in arm.settings or k == "prompts"}
-        gap = Gap(
-            arm.task.name, arm.method.name, run_options(entrant.specs, own, self._seeds, self.paths)
-        )
-        origin = None if "older" in entrant.departures else gap  # No command makes those now.
-        return Scores(
-            metric or arm.task.metric, runs, seeds=len(seeds), origin=origin, task=arm.task
-        )
+        return self._scores(arm, entrant, metric or arm.task.metric, self.seeds(arm), self._seeds)
 
     def all_scores(self, arm: Arm, entrant: Entrant) -> Scores:
-        """Like `scores`, with the runs beyond the seeds of a cell."""
-        return replace(self.scores(arm, entrant), runs=self.all_seeds(arm, entrant))
+        """Like `scores`, for all the seeds that were started, however many a cell holds."""
+        runs = (*self.all_seeds(arm, entrant), *self._stand_ins(arm, entrant).values())
+        seeds = sorted({run.manifest.seed for run in runs})
+        return self._scores(arm, entrant, arm.task.metric, seeds, max(seeds, default=0) + 1)
+
+    def _scores(
+        self, arm: Arm, entrant: Entrant, metric: Metric, seeds: Sequence[int], option: int | None
+    ) -> Scores:
+        runs = tuple(run for run in self.all_seeds(arm, entrant) if run.manifest.seed in seeds)
+        lacking = sorted(set(seeds) - {run.manifest.seed for run in runs})
+        stand_ins = self._stand_ins(arm, entrant) if lacking else {}
+        cell = f"{arm.method.name} on {arm.task.name}"
+        if arm.method.templates() and entrant.label:
+            cell += f" with {entrant.label}"
+        missing = tuple(self._missing(cell, seed, stand_ins.get(seed)) for seed in lacking)
+        in_the_way = [run.id for seed, run in stand_ins.items() if seed in lacking and run.complete]
+        origin: Gap | None = self._gap(arm, entrant, option, in_the_way)
+        if "older" in entrant.departures or not self.labels.latest >= {*entrant.models.values()}:
+            origin = None  # No command makes those now.
+        return Scores(metric, runs, seeds=len(seeds), origin=origin, missing=missing, task=arm.task)
+
+    def _missing(self, cell: str, seed: int, run: StoredRun | None) -> Missing:
+        if not run:
+            return Missing(cell, seed)
+        if run.complete:
+            return Missing(cell, seed, ELSEWHERE, f"Made with {models_label(self.labels.of(run))}.")
+        return Missing(cell, seed, run.result.status, run.result.reason)
+
+    def _gap(self, arm: Arm, entrant: Entrant, seeds: int | None, redo: Sequence[str] = ()) -> Gap:
+        own = {k: v for k, v in entrant.departures.items() if k in arm.settings or k == "prompts"}
+        options = run_options(entrant.specs, own, seeds, self.paths)
+        return Gap(arm.task.name, arm.method.name, options, tuple(redo), self.paths.results_option)
 
     def all_seeds(self, arm: Arm, entrant: Entrant) -> tuple[StoredRun, ...]:
         """The entrant's runs of an arm, also those beyond the seeds of a cell."""
         group = self._group(arm, entrant)
         return tuple(group.runs) if group else ()
 
-    def _group(self, arm: Arm, entrant: Entrant) -> _Group | None:
-        by_cast, roles = self._groups[arm.key], entrant.models.items()
-        casts = (frozenset(cast) for n in range(len(roles) + 1) for cast in combinations(roles, n))
-        serving = (g for cast in casts for g in by_cast.get(cast, ()) if g.serves(entrant))
+    def origins(self, arm: Arm) -> Iterator[tuple[StoredRun, Gap]]:
+        """Yield every run of an arm, complete or not, with how today's would be made."""
+        for groups in self._started[arm.key].values():
+            for group in groups:
+                alike = (each for each in groups if each.settings == group.settings)
+                seeds = 1 + max(run.manifest.seed for each in alike for run in each.runs)
+                gap = self._gap(arm, group.entrant, None if seeds == arm.seeds else seeds)
+                yield from ((run, gap) for run in group.runs)
+
+    def _group(self, arm: Arm, entrant: Entrant) -> Group | None:
+        serving = _serving(self._groups[arm.key], entrant.models, entrant)
         return max(
             serving, key=lambda g: (len(g.entrant.models), len(g.entrant.departures)), default=None
         )
 
+    def _stand_ins(self, arm: Arm, entrant: Entrant) -> dict[int, StoredRun]:
+        """By seed, the runs that would be in the cell but for their status or their label."""
+        own, earlier = self._group(arm, entrant), arm.method.earlier_settings()
+        models = {role: self._identities.get(label, "") for role, label in entrant.models.items()}
+        groups = [
+            group
+            for group in _serving(self._started[arm.key], models, entrant)
+            if not own
+            or (
+                group is not own
+                and group.entrant.departures == own.entrant.departures
+                and setup_of(group.runs[0].manifest, earlier)
+                == setup_of(own.runs[0].manifest, earlier)
+            )
+        ]
+        return {run.manifest.seed: run for group in reversed(groups) for run in group.runs}
 
-def _size(name: str) -> float | None:
-    if found := _SIZE.search(name.partition("@")[0].rpartition("/")[2]):
-        experts, number, unit = found.groups()
-        return int(experts or 1) * float(number) * {"m": 1e6, "b": 1e9, "t": 1e12}[unit.lower()]
-    return None
+
+def _serving(
+    by_cast: Mapping[Cast, list[Group]], models: Mapping[str, str], entrant: Entrant
+) -> list[Group]:
+    """List the groups that have the entrant's settings, and all or some of `models`."""
+    roles = models.items()
+    casts = (frozenset(cast) for n in range(len(roles) + 1) for cast in combinations(roles, n))
+    return [group for cast in casts for group in by_cast.get(cast, ()) if group.serves(entrant)]
 
 
 def _settings(run: StoredRun, arm: Arm) -> dict[str, Any]:
@@ -200,16 +212,3 @@ def _settings(run: StoredRun, arm: Arm) -> dict[str, Any]:
 def _departures(run: StoredRun, arm: Arm) -> dict[str, Any]:
     settings = run.manifest.variant | _settings(run, arm)  # The former may name own prompts.
     return {key: value for key, value in settings.items() if value != arm.settings.get(key)}
-
-
-def _model_labels(runs: Iterable[StoredRun]) -> dict[str, str]:
-    """Give each model's identity a label of its own, also where users named two alike."""
-    labels = {
-        digest(model.identity): model.title
-        for run in runs
-        for model in run.manifest.models.values()
-    }
-    uses = Counter(labels.values())
-    return {
-        key: label if uses[label] == 1 else f"{label} #{key[:6]}" for key, label in labels.items()
-    }

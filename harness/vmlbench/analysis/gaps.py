@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+NOT_RUN = "not run"
+ELSEWHERE = "under another label"  # Its run had another version of the model, or other parameters.
+
 
 @dataclass(frozen=True)
 class Missing:
     """A seed that a cell lacks."""
 
+    cell: str  # Its method, task and models, in words.
     seed: int
-    state: str = "not run"
+    state: str = NOT_RUN  # Or the status of its run, or `ELSEWHERE`.
     reason: str = ""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state not in (NOT_RUN, ELSEWHERE)
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class Paired:
     results: Sequence[tuple[Result, Result]]  # For each seed.
     runs: tuple[str, ...] = ()
     one_problem: bool = False  # Every seed had the same data, as in a search.
+    unfinished: int = 0  # Runs of either side that were started and have no score.
 
     @classmethod
     def of(cls, first: Scores, second: Scores) -> "Paired":
@@ -56,7 +57,9 @@ class Paired:
         ids = tuple(dict.fromkeys(run.id for side in zip(*pairs, strict=True) for run in side))
         results = [(result(first, a), result(second, b)) for a, b in pairs]
         data = [run.manifest.data for run, _ in pairs]
-        return cls(first.metric, results, ids, all(each and each == data[0] for each in data))
+        one_problem = all(each and each == data[0] for each in data)
+        unfinished = sum(each.is_unfinished for each in {*first.missing, *second.missing})
+        return cls(first.metric, results, ids, one_problem, unfinished)
 
     @property
     def pairs(self) -> int:
@@ -75,7 +78,8 @@ class Paired:
     @property
     def is_rout(self) -> bool:
         """One side failed every run, and the other none. That needs no test."""
-        return self.pairs >= MIN_PAIRS and sorted(self.failed) == [0, self.pairs]
+        is_whole = self.pairs >= MIN_PAIRS and not self.unfinished
+        return is_whole and sorted(self.failed) == [0, self.pairs]
 
     @cached_property
     def forfeits(self) -> int:
@@ -100,6 +104,8 @@ class Paired:
     @cached_property
     def obstacle(self) -> str:
         """Why there is no p-value, if there is none."""
+        if self.unfinished:  # Those that finished may be the easy ones.
+            return f"unfinished runs: {self.unfinished}"
         if self.forfeits:
             return ""
         if self.pairs >= MIN_PAIRS > len(self.gains):

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from msgspec import structs
 
-from vmlbench.analysis.gaps import Gap
+from vmlbench.analysis.gaps import Gap, Missing
 from vmlbench.analysis.items import Items, items_of
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric, Task
@@ -27,6 +27,7 @@ class Scores:
     origin: Gap | None = None  # How to make them, where that is known.
     task: Task[Any] | None = field(default=None, kw_only=True)
     by_item: ByItem | None = field(default=None, kw_only=True)  # `averaged` sets it.
+    missing: tuple[Missing, ...] = field(default=(), kw_only=True)
 
     @property
     def gap(self) -> Gap | None:

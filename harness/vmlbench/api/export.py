@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from vmlbench.analysis.scores import Scores
-from vmlbench.api.selecting import open_results
+from vmlbench.analysis.labels import ModelLabels
+from vmlbench.analysis.updates import updates_of
+from vmlbench.api.selecting import open_results, status_of
 from vmlbench.own.stored import registry_for
 from vmlbench.reporting.displays import Rows
+from vmlbench.store.records import models_label
 
 COLUMNS = ("run", "task", "method", "variant", "model", "seed", "status", "metric", "value")
 
@@ -15,13 +17,19 @@ def export(results: str | Path = "results") -> Rows:
 
     A run that the tables show as `failed` has that status.
     """
-    rows, tasks = Rows(), registry_for(Path(results)).tasks
-    for run in open_results(results)[0]:
-        manifest, task = run.manifest, tasks.get(run.manifest.task)
-        failed = task and run.complete and Scores(task.metric).value(run) is None
-        status = "failed" if failed else run.result.status
+    runs, tasks = open_results(results)[0], registry_for(Path(results)).tasks
+    rows, labels = Rows(), ModelLabels(runs)
+    for run in runs:
+        manifest, updates = run.manifest, updates_of(run)
+        models = {
+            role: model.with_precision(model.spec) + labels.marks(run, role)
+            for role, model in manifest.models.items()
+        }
         seed = manifest.seed if run.has_manifest else None
-        head = run.id, manifest.task, manifest.method, run.variant, run.model, seed
-        for metric, value in (run.result.metrics or {"": None}).items():
+        head = run.id, manifest.task, manifest.method, run.variant, models_label(models), seed
+        faults = {"failed_updates": updates.failed, "never_trained": updates.never_trained}
+        metrics = run.result.metrics | {name: float(n) for name, n in faults.items() if n}
+        status = status_of(run, tasks)
+        for metric, value in (metrics or {"": None}).items():
             rows.append(dict(zip(COLUMNS, (*head, status, metric, value), strict=True)))
     return rows

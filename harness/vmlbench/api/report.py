@@ -6,10 +6,11 @@ from pathlib import Path
 from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
+from vmlbench.reporting import left_out
 from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder, Output
 from vmlbench.reporting.outline import Outline, suite_folder
-from vmlbench.reporting.page import CONTENTS, contents
+from vmlbench.reporting.page import CONTENTS, Page, contents
 from vmlbench.reporting.site.html import front_html, page_html
 from vmlbench.reporting.site.runs import run_files
 from vmlbench.support.names import listed
@@ -72,7 +73,8 @@ class Report:
         self._overviews = list(outline.overviews())
         self._left_out = list(outline.left_out())
         tables = (table for page in self._suites for table in page.tables)
-        self.tables = Tables.beside(self._suites, tables)
+        # Each suite's page lists its unfinished runs. Here they are listed once, at the end.
+        self.tables = Tables.beside(self._suites, (t for t in tables if t.title != left_out.TITLE))
         if not suite:  # A scorecard on which nothing was run is left to the files.
             overviews = (table for page in self._overviews for table in page.tables)
             self.tables += [table for table in overviews if table.runs]
@@ -93,7 +95,8 @@ class Report:
 
     def _files(self) -> Iterator[Output]:
         pages = self._overviews + self._suites
-        for page in pages:
+        uncounted = Page("left out", "left-out", "The runs that no cell counts.", self._left_out)
+        for page in [*pages, uncounted]:
             yield from page.table_files()
         if self._tables_only:
             return
@@ -102,7 +105,7 @@ class Report:
             yield from page.figure_files()
             yield page_html(page)
         if not self._spared:
-            yield contents(pages)
+            yield contents([*pages, uncounted] if self._left_out else pages)
         written = {page.folder for page in pages}
         written |= {name for name in self._spared if (self._out / name / "index.html").exists()}
         folders = {suite: suite_folder(suite.name) for suite in self._outline.suites}

@@ -3,7 +3,7 @@ from pathlib import Path
 import vmlbench
 
 
-def command(run: str, /, *, results: Path = Path("results")) -> None:
+def command(run: str, /, *, results: Path = Path("results"), rejected: bool = False) -> None:
     """Show one run step by step.
 
     Parameters
@@ -12,5 +12,7 @@ def command(run: str, /, *, results: Path = Path("results")) -> None:
         The run's folder, its id or a part of its id, such as names-vml-s0-1ecd.
     results
         The folder in which runs are kept.
+    rejected
+        Show the replies that gave no value, each with the reason.
     """
-    print(vmlbench.show(run, results))
+    print(vmlbench.show(run, results, rejected=rejected))

@@ -9,7 +9,7 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.methods.controls import Constant
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.cells import mean_cell, number, score_cell, titled
+from vmlbench.reporting.cells import mean_cell, number, side_cell, titled
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -52,7 +52,7 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
             Cell(_method(arm), model),
             Cell(str(len(scores.runs))),
             mean_cell(scores, decimals),
-            score_cell(scores, number(scores.best, metric, decimals)),
+            side_cell(scores, number(scores.best, metric, decimals)),
         ]
         for arm, model, scores in lines
     ]

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from vmlbench.analysis.gaps import NOT_RUN
 from vmlbench.analysis.scores import Scores
+from vmlbench.reporting.caveats import failed_updates, missing_states, troubled_calls
 from vmlbench.reporting.table import DASH, Cell
-from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
 
@@ -45,8 +46,21 @@ def silence(scores: Scores) -> list[str]:
 
 
 def shortfall(scores: Scores) -> list[str]:
-    """Say how many runs there are, if some are missing."""
-    return [f"{len(scores.runs)} of {scores.seeds} runs"] if scores.gap else []
+    """Say how many runs there are, if some are missing, and what became of those."""
+    if len(scores.runs) >= scores.seeds or not (scores.origin or scores.missing):
+        return []
+    return [f"{len(scores.runs)} of {scores.seeds} runs", *missing_states(scores.missing)]
+
+
+def caveats(scores: Scores) -> list[str]:
+    """Say all that a reader of a score must know of its runs."""
+    is_before_training = scores.prefix == "initial_"
+    return [
+        *shortfall(scores),
+        *(silence(scores) if scores.share("unanswered") else []),
+        *([] if is_before_training else failed_updates(scores.runs)),
+        *([] if is_before_training else troubled_calls(scores.runs)),
+    ]
 
 
 def mean_and_spread(scores: Scores, decimals: int = 3) -> str:
@@ -78,17 +92,27 @@ def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None)
     details = [mean_and_spread(scores)] if scores.failed else []
     if scores.spread is not None:
         details.append(f"± {number(scores.spread, scores.metric, decimals)}")
-    detail = "\n".join([*details, *shortfall(scores), *silence(scores)])
+    detail = "\n".join([*details, *silence(scores)])
     text = number(scores.mean, scores.metric, decimals)
     return score_cell(scores, text, detail, _published(published, scores, decimals))
 
 
 def score_cell(scores: Scores, text: str, detail: str = "", published: str = "") -> Cell:
-    """Any number made from `scores`. It leads to their runs, and is a dash if there are none."""
+    """A score with its caveats. It leads to its runs, and is a dash if there are none."""
+    if scores.runs:
+        lines = [*detail.splitlines(), *caveats(scores)]
+    else:
+        lines = missing_states(each for each in scores.missing if each.state != NOT_RUN)
+    missing = scores.missing if len(scores.runs) < scores.seeds else ()
+    detail = "\n".join(dict.fromkeys(lines))
+    return replace(side_cell(scores, text), detail=detail, published=published, missing=missing)
+
+
+def side_cell(scores: Scores, text: str, detail: str = "") -> Cell:
+    """Any other number made from `scores`, in a row whose `score_cell` has the caveats."""
     if not scores.runs:
-        return Cell(DASH, published=published, gap=scores.gap)
-    runs = tuple(run.id for run in scores.runs)
-    return Cell(text, detail, runs=runs, published=published, gap=scores.gap)
+        return Cell(DASH, gap=scores.gap)
+    return Cell(text, detail, runs=tuple(run.id for run in scores.runs), gap=scores.gap)
 
 
 def _published(value: float | None, scores: Scores, decimals: int) -> str:
@@ -100,15 +124,13 @@ def run_cells(
 ) -> list[Cell]:
     """A cell for each seed: red where it is worse than `red_beyond`."""
 
-    def cell(run: StoredRun) -> Cell:
-        value = scores.value(run)
-        alone = replace(scores, runs=(run,))
-        return Cell(
-            number(value, scores.metric, decimals),
-            "\n".join(silence(alone)) if alone.share("unanswered") else "",
-            red=red_beyond is not None and scores.rank(value) > scores.rank(red_beyond),
-            runs=(run.id,),
-        )
+    def cell(seed: int) -> Cell:
+        missing = tuple(each for each in scores.missing if each.seed == seed)
+        alone = replace(scores.at([seed]), seeds=1, missing=missing)
+        if not alone.runs:
+            states = (each.state for each in missing if each.state != NOT_RUN)
+            return Cell(DASH, "".join(states), gap=scores.gap, missing=missing)
+        red = red_beyond is not None and scores.rank(alone.best) > scores.rank(red_beyond)
+        return replace(score_cell(alone, number(alone.best, scores.metric, decimals)), red=red)
 
-    cells = {run.manifest.seed: cell(run) for run in scores.runs}
-    return [cells.get(seed, Cell(DASH, gap=scores.gap)) for seed in seeds]
+    return list(map(cell, seeds))

@@ -8,7 +8,7 @@ from vmlbench.analysis.comparison import Comparison
 from vmlbench.analysis.contests import Contest, Duel
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
-from vmlbench.reporting.cells import arrow, percent, precise, score_cell, titled
+from vmlbench.reporting.cells import arrow, percent, precise, score_cell, side_cell, titled
 from vmlbench.reporting.effects import COLUMNS, RULE, effect_cells
 from vmlbench.reporting.figure import Figure, Panel, Points
 from vmlbench.reporting.page import Page
@@ -50,11 +50,11 @@ def _quality(comparison: Comparison, note: str) -> Table:
         of = f"Best@{len(first.runs)}" if len(first.runs) < BEST_OF else ""
         unanswered = scores.share("unanswered")
         return [
-            score_cell(first, precise(first.best, metric), of),
+            side_cell(first, precise(first.best, metric), of),
             score_cell(scores, precise(scores.mean, metric), _spread(scores)),
-            score_cell(scores, precise(scores.median, metric)),
+            side_cell(scores, precise(scores.median, metric)),
             Cell(str(len(scores.runs))),
-            score_cell(scores, DASH if unanswered is None else percent(unanswered)),
+            side_cell(scores, DASH if unanswered is None else percent(unanswered)),
         ]
 
     notes = [
@@ -74,7 +74,7 @@ def _quality(comparison: Comparison, note: str) -> Table:
 
 def _spending(comparison: Comparison) -> Table:
     def row(scores: Scores) -> list[Cell]:
-        return [score_cell(scores, text) for text in _bill(Bill.of(scores.runs))]
+        return [side_cell(scores, text) for text in _bill(Bill.of(scores.runs))]
 
     note = (
         "Means for one run, with any calls for --curves. Failed replies could not be read, "

@@ -1,8 +1,7 @@
 """What a report holds: a page for each suite, the overviews, and the runs left out."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from vmlbench.analysis.board import Board
@@ -10,10 +9,11 @@ from vmlbench.analysis.comparison import Comparison
 from vmlbench.analysis.contests import of_methods, of_models
 from vmlbench.analysis.gaps import Paths
 from vmlbench.reporting.comparison import comparison_page
+from vmlbench.reporting.left_out import left_out_table, why_unfinished
 from vmlbench.reporting.page import Page
 from vmlbench.reporting.scorecard import scorecard
 from vmlbench.reporting.suite_tables import draw_tables
-from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.reporting.table import Table
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
 
@@ -51,7 +51,11 @@ class Outline:
         return bool(self.board.entrants(suite.arms))
 
     def page(self, suite: Suite) -> Page:
-        return suite_page(suite, self.board)
+        """Its unfinished runs are listed too, since a model that finished none has no cell."""
+        page = suite_page(suite, self.board)
+        runs = dict.fromkeys(run for arm in suite.arms for run, _ in self.board.origins(arm))
+        unfinished = [(run, why_unfinished(run)) for run in runs if not run.complete]
+        return replace(page, tables=[*page.tables, *left_out_table(unfinished, self.board.labels)])
 
     def overviews(self) -> Iterator[Page]:
         if tables := list(scorecard(self.suites, self.board)):
@@ -68,15 +72,10 @@ class Outline:
 
         def reason(run: StoredRun) -> str:
             if not run.complete:
-                return f"{run.result.status.capitalize()}. {run.result.reason}"
+                return why_unfinished(run)
             if run in placed:
                 return "Beyond the seeds of their suite. To count them, add --seeds N."
             return f"No installed suite runs {run.manifest.method} on {run.manifest.task}."
 
-        reasons = defaultdict(list)
-        for run in self.runs:
-            if run not in counted:
-                reasons[reason(run)].append(run.id)
-        rows = [[Cell(why), Cell(str(len(ids)), runs=tuple(ids))] for why, ids in reasons.items()]
-        if rows:
-            yield Table("Runs left out of the tables", ["Why", "Runs"], [Section(rows)])
+        runs = ((run, reason(run)) for run in self.runs if run not in counted)
+        return left_out_table(runs, self.board.labels)

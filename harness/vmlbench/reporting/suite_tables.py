@@ -24,7 +24,7 @@ def _against_published(table: Table) -> Table:
         rows = []
         for name, *cells in section.rows:
             if any(cell.published for cell in cells):
-                ours = (Cell(cell.text, red=cell.red, runs=cell.runs) for cell in cells)
+                ours = (replace(cell, published="") for cell in cells)
                 theirs = (Cell(cell.published or DASH, cell.published_as) for cell in cells)
                 rows.append([Cell(f"{name.text}, ours"), *ours])
                 rows.append([Cell(f"{name.text}, published"), *theirs])

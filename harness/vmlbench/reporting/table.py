@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from vmlbench.analysis.gaps import Gap
+from vmlbench.analysis.gaps import Gap, Missing
+from vmlbench.reporting.caveats import missing_notes, missing_reasons, missing_states
 from vmlbench.reporting.data_frames import Column, as_numbers, data_frame
 from vmlbench.reporting.templating import for_notebook
 
@@ -23,11 +24,14 @@ class Cell:
     published: str = ""  # The source's number for this cell.
     gap: Gap | None = None  # Runs that the cell lacks.
     published_as: str = ""  # What kind of number the source's is, where it may differ from ours.
+    missing: tuple[Missing, ...] = ()  # The seeds that it lacks, each with its reason.
 
     @property
     def note(self) -> str:
-        """Its red mark and its detail, on one line."""
-        return "; ".join((["red"] if self.red else []) + self.detail.splitlines())
+        """Its red mark, its detail and why runs are missing, on one line."""
+        retold = {*missing_states(self.missing), *(each.state for each in self.missing)}
+        detail = [line for line in self.detail.splitlines() if line not in retold]
+        return "; ".join([*(["red"] if self.red else []), *detail, *missing_reasons(self.missing)])
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ class Table:
     @cached_property
     def rows(self) -> list[Sequence[Cell]]:
         return [row for section in self.sections for row in section.rows]
+
+    @property
+    def footnotes(self) -> list[str]:
+        """Its notes, and why runs are missing."""
+        missing = (each for row in self.rows for cell in row for each in cell.missing)
+        return [*self.notes, *missing_notes(missing)]
 
     @property
     def runs(self) -> set[str]:

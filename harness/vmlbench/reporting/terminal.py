@@ -36,7 +36,7 @@ def print_tables(tables: Iterable[Table], console: Console) -> None:
         console.print(Text(f"\n{printable(table.title)}", BOLD))
         lines = _Grid(table, console).lines()
         console.print(Segments(part for line in lines for part in (*line, Segment.line())))
-        for note in table.notes:
+        for note in table.footnotes:
             console.print(Text(printable(note), DIM))
         print_commands(table.commands, console)
 

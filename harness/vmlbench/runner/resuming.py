@@ -52,7 +52,7 @@ async def _look_up(job: Job, workspace: Workspace, rescore: bool) -> None:
 
 async def _adopt_stored(job: Job, workspace: Workspace) -> Result:
     """Take over the copy that stands for the run, wherever it lies and whatever its id."""
-    for stored in workspace.copies(job.run):
+    for stored in workspace.copies(job.run.manifest, job.run.method.earlier_settings()):
         if stored.id == job.run.manifest.id:
             job.folder = stored.folder
             if not (stored.has_manifest or stored.result.reason.endswith(REBUILD)):

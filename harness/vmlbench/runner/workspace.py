@@ -8,7 +8,6 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from vmlbench.errors import StoreError, UsageError
 from vmlbench.own.stored import OwnFolder
-from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.files import writing
 from vmlbench.store.identity import Settings, agrees, id_start
 from vmlbench.store.records import Manifest
@@ -31,12 +30,11 @@ class Workspace:
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / ".gitignore").write_text("*\n", encoding="utf-8")
 
-    def copies(self, run: PlannedRun) -> list[StoredRun]:
-        """List the stored runs that agree with `run`, the best first.
+    def copies(self, planned: Manifest, earlier: Settings) -> list[StoredRun]:
+        """List the stored runs that agree with `planned`, the best first.
 
         One that was made with fewer settings, or in format 1, has another id.
         """
-        planned, earlier = run.manifest, run.method.earlier_settings()
         folders = [
             folder
             for folder, run_id in self._folders[id_start(planned)].items()

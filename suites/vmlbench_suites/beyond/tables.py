@@ -8,7 +8,7 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
 from vmlbench.analysis.verdicts import Evidence, Finding, judge
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, shortfall, silence
+from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, side_cell
 from vmlbench.reporting.claims import Beats
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.store.runs import StoredRun
@@ -58,7 +58,7 @@ def methods(title: str, contests: Sequence[Contest]) -> Drawing:
 
 
 def _calls(scores: Scores) -> Cell:
-    return score_cell(scores, f"{Bill.of(scores.runs).calls:,.0f}" if scores.runs else DASH)
+    return side_cell(scores, f"{Bill.of(scores.runs).calls:,.0f}" if scores.runs else DASH)
 
 
 def targets(board: Board) -> Iterator[Table]:
@@ -99,7 +99,9 @@ def _halvings(board: Board, entrant: Entrant, contests: Sequence[Contest]) -> It
     findings = judge([_halving(board, entrant, each) for each in contests])
     for each, finding in zip(contests, findings, strict=True):
         scores = [board.scores(arm, entrant) for arm in (each.plain, each.gepa, each.ours)]
-        cells = [score_cell(its, precise(_error(its), its.metric), _count(its)) for its in scores]
+        cells = [
+            score_cell(its, precise(_error(its), its.metric), _failures(its)) for its in scores
+        ]
         ratio = _ratio(_error(scores[2]), _error(scores[0]))
         yield [Cell(each.title), *cells, ratio, _verdict(finding)]
 
@@ -128,9 +130,8 @@ def _against_paper(board: Board, entrant: Entrant, contest: Contest) -> list[Cel
     return [Cell(contest.title), Cell(f"{theirs:g}"), best, _ratio(scores.best, theirs)]
 
 
-def _count(scores: Scores) -> str:
-    remarks = [mean_and_spread(scores)] if scores.failed else shortfall(scores)
-    return "\n".join(remarks + silence(scores) if scores.share("unanswered") else remarks)
+def _failures(scores: Scores) -> str:
+    return mean_and_spread(scores) if scores.failed else ""
 
 
 def _verdict(finding: Finding) -> Cell:

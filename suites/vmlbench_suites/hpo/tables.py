@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.problem import TEST_ERROR
-from vmlbench.reporting.cells import mean_cell, number, percent, score_cell, shortfall, silence
+from vmlbench.reporting.cells import (
+    mean_cell,
+    number,
+    percent,
+    score_cell,
+    side_cell,
+    silence,
+)
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.reporting.text import counted
 from vmlbench.suite import Arm
@@ -102,8 +109,8 @@ class FairTable:
                 mean_cell(board.scores(arm, entrant), 4),
                 mean_cell(test, 4),
                 Cell("") if arm is self.arms[0] else _record(test, _on_same_data(yardstick, test)),
-                score_cell(test, f"{_total(test, 'failed_trials'):.0f}"),
-                score_cell(test, f"{_total(test, 'repeated_trials'):.0f}"),
+                side_cell(test, f"{_total(test, 'failed_trials'):.0f}"),
+                side_cell(test, f"{_total(test, 'repeated_trials'):.0f}"),
             ]
 
 
@@ -152,8 +159,8 @@ def _costs(both: Sequence[Scores], metric: str, unit: int) -> Row:
     if not whole:
         return [Cell(DASH)] * 2
     return [
-        score_cell(first, f"{round(whole / seeds / unit, 1):g}", counted(seeds, "seed")),
-        score_cell(second, f"{round(part / seeds / unit, 1):g}", percent(part / whole)),
+        side_cell(first, f"{round(whole / seeds / unit, 1):g}", counted(seeds, "seed")),
+        side_cell(second, f"{round(part / seeds / unit, 1):g}", percent(part / whole)),
     ]
 
 
@@ -207,7 +214,7 @@ def _median_and_range(scores: Scores) -> Cell:
     best, middle, worst = (
         number(v, scores.metric, 2) for v in (scores.best, scores.median, highest)
     )
-    details = [f"{best} to {worst}", *shortfall(scores), *silence(scores)]
+    details = [f"{best} to {worst}", *silence(scores)]
     return score_cell(scores, middle, "\n".join(details))
 
 
@@ -223,7 +230,7 @@ def _on_same_data(scores: Scores, other: Scores) -> Scores:
 
 def _beats(error: float | None, random: Scores, published: str = "") -> Cell:
     wins = sum(random.rank(error) < other for other in map(random.rank, random.by_seed.values()))
-    return score_cell(random, f"{wins} of {len(random.runs)}", published=published)
+    return replace(side_cell(random, f"{wins} of {len(random.runs)}"), published=published)
 
 
 def _record(ours: Scores, theirs: Scores) -> Cell:
@@ -233,4 +240,4 @@ def _record(ours: Scores, theirs: Scores) -> Cell:
         if seed in theirs.by_seed
     ]
     won, lost = sum(a < b for a, b in pairs), sum(a > b for a, b in pairs)
-    return score_cell(ours, f"{won}–{len(pairs) - won - lost}–{lost}") if pairs else Cell(DASH)
+    return side_cell(ours, f"{won}–{len(pairs) - won - lost}–{lost}") if pairs else Cell(DASH)

@@ -14,7 +14,7 @@ from vmlbench.reporting.cells import (
     number,
     run_cells,
     score_cell,
-    shortfall,
+    side_cell,
     silence,
     titled,
 )
@@ -148,7 +148,8 @@ def code_ran(scores: Scores) -> Scores:
 def _code_cell(scores: Scores) -> Cell:
     shares = code_ran(scores)
     best = shares.by_seed[scores.best_run.manifest.seed] if scores.runs else None
-    return score_cell(shares, number(best, CODE_RAN), mean_and_spread(shares), "not stated")
+    cell = side_cell(shares, number(best, CODE_RAN), mean_and_spread(shares))
+    return replace(cell, published="not stated")
 
 
 def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]:
@@ -163,7 +164,7 @@ def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]
                 overall, part = board.scores(arm, entrant), board.scores(arm, entrant, metric)
                 value = part.value(overall.best_run) if part.runs else None
                 text = f"{value:.1e}" if value and value < 1e-4 else number(value, metric, 4)
-                remarks = [*shortfall(part), *silence(part)] if metric is MSE else []
+                remarks = silence(part) if metric is MSE else []
                 detail = [mean_and_spread(part, 4), *remarks]
                 cell = score_cell(part, text, "\n".join(detail), figure)
                 kind = published.UNSTATED if figure else ""

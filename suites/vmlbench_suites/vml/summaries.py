@@ -7,7 +7,7 @@ from statistics import linear_regression, mean
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import best_cell, mean_cell, number, score_cell, titled
+from vmlbench.reporting.cells import best_cell, mean_cell, number, side_cell, titled
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench.task import MSE, Metric
@@ -90,7 +90,7 @@ def mean_of(metric: Metric, decimals: int = 3) -> Column:
 
     def cell(scores: Scores) -> Cell:
         scores = replace(scores, metric=metric)
-        return score_cell(scores, number(scores.mean, metric, decimals))
+        return side_cell(scores, number(scores.mean, metric, decimals))
 
     return cell
 
@@ -101,7 +101,7 @@ TRAINING = {TRAIN_MSE.title: mean_of(TRAIN_MSE)}
 def learned(scores: Scores) -> Cell:
     """A column for the best run's description."""
     if not scores.runs:
-        return score_cell(scores, DASH)
+        return side_cell(scores, DASH)
     best = scores.best_run
     return Cell(Trace.read(best.details()).description, runs=(best.id,))
 
@@ -131,7 +131,7 @@ def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column])
 
 def _spread(scores: Scores) -> Cell:
     spreads = [output.spread for output in sampled(scores) if output.spread is not None]
-    return score_cell(scores, number(mean(spreads), MSE) if spreads else DASH)
+    return side_cell(scores, number(mean(spreads), MSE) if spreads else DASH)
 
 
 def mean_line(scores: Scores) -> Cell:
@@ -140,5 +140,5 @@ def mean_line(scores: Scores) -> Cell:
     try:
         slope, intercept = linear_regression([o.x for o in outputs], [o.mean for o in outputs])
     except (ValueError, OverflowError):  # One input, or outputs too large to sum.
-        return score_cell(scores, DASH)
-    return score_cell(scores, f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}")
+        return side_cell(scores, DASH)
+    return side_cell(scores, f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}")

@@ -37,7 +37,7 @@ def latex(table: Table) -> str:
     for number, page in enumerate(pages, 1):
         caption = _escape(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers it anew.
         first = number == 1
-        notes = table.notes if number == len(pages) else ()
+        notes = table.footnotes if number == len(pages) else ()
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small" + ("" if first else r"\addtocounter{table}{-1}"),

@@ -23,7 +23,7 @@ def markdown(table: Table) -> str:
             title = escape(section.title.strip())
             lines.append(_row([f"**{title}**", *[""] * (len(table.columns) - 1)]))
         lines.extend(_row(map(_cell, row)) for row in section.rows)
-    return "\n".join(lines) + "\n" + footer(table.notes, table.commands)
+    return "\n".join(lines) + "\n" + footer(table.footnotes, table.commands)
 
 
 def footer(notes: Iterable[str], commands: Sequence[str] = ()) -> str:
