@@ -83,6 +83,10 @@ class Method(
         return []
 
     @classmethod
+    def check_installed(cls) -> None:
+        """Raise `UsageError`, with the install command, if a library that it needs is missing."""
+
+    @classmethod
     def with_settings(cls, settings: Mapping[str, Any]) -> Self:
         """Make the method from those of `settings` that it has."""
         given = {key: settings[key] for key in cls.model_fields if key in settings}

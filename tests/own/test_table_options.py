@@ -8,6 +8,9 @@ from sklearn.metrics import f1_score, mean_absolute_error, r2_score
 
 import vmlbench
 from vmlbench.errors import UsageError
+from vmlbench.methods.controls import Constant
+from vmlbench.own.request import read_request
+from vmlbench.registry import Registry
 
 FLATS = pandas.DataFrame({"Area": range(1, 21), "Price": [n * n + 0.5 for n in range(20)]})
 MOODS = pandas.DataFrame({"Text": [f"day {n}" for n in range(20)], "Mood": [*"aabc"] * 5})
@@ -52,6 +55,7 @@ def test_a_test_file_and_a_metric_on_the_command_line_and_in_a_suite(cli, write,
     ("frame", "options", "message"),
     [
         (FLATS, {}, 'a data frame with target="COLUMN"'),
+        ("llms", {"metric": "mae"}, "--metric goes with a table and --target"),
         (FLATS, {"target": "Prize"}, "the data frame: Unknown column 'Prize'"),
         (FLATS, {"target": "Price", "metric": "rmse"}, "There are mse, mae, r2"),
         (FLATS, {"target": "Price", "metric": "macro_f1"}, "is for classes, and 'Price' holds"),
@@ -64,7 +68,24 @@ def test_a_mistake_is_named(frame, options, message, run):
         run(frame, **options)
 
 
-def test_a_method_whose_extra_is_missing_gets_its_install_command(run, monkeypatch):
+@pytest.mark.parametrize(
+    ("wanted", "target", "start"),
+    [(FLATS, "Price", "gepa is not"), ("llms", None, "no runs of gepa in llms.*run it in beyond")],
+)
+def test_a_method_whose_extra_is_missing_gets_its_install_command(
+    wanted, target, start, run, monkeypatch
+):
     monkeypatch.setitem(sys.modules, "gepa", None)
-    with pytest.raises(UsageError, match=r'pip install "\.\[gepa\]"'):
-        run(FLATS, target="Price", method="gepa")
+    with pytest.raises(UsageError, match=rf'{start}.*pip install "\.\[gepa\]"'):
+        run(wanted, target=target, method="gepa")
+
+
+def test_a_methods_own_setting_named_metric_reaches_it(tmp_path):
+    class Nearest(Constant, frozen=True):
+        name = "nearest"
+        metric: str = "euclidean"
+
+    options, registry = {"target": "Price", "metric": "mae"}, Registry(methods={"nearest": Nearest})
+    asked = read_request([FLATS], registry, options, {"metric": "cosine"}, ["nearest"], tmp_path)
+    ((arm,),) = (suite.arms for suite in asked.suites)
+    assert (arm.method.metric, arm.task.metric.title) == ("cosine", "MAE")

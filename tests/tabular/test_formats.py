@@ -48,6 +48,7 @@ TEXTS = {
     "t.arff": ARFF,
     "spaces.txt": FRAME.to_csv(index=False, sep=" "),
     "padded.dat": FRAME.to_csv(index=False, sep="|", quoting=2).replace("|", "    "),
+    "pasted.txt": FRAME.to_csv(index=False, sep=" ").replace("Area ", "Area\u00a0 "),
     "r.txt": FRAME.to_csv(sep=" ", index_label=False),
     "r.csv": FRAME.set_axis(list("abcdefghijkl")).to_csv(index_label=False),
     "joined.csv": FRAME[:5].to_csv(index=False) + "\ufeff" + FRAME[5:].to_csv(index=False),
@@ -141,6 +142,21 @@ def test_the_user_settles_whether_there_is_a_header(write):
         read(write([["label", "text"], *MESSAGES]), "spam")
 
 
+def test_a_repeated_header_that_was_given_an_id_is_no_class(write):
+    rows = [[n, *row] for n, row in enumerate([*MESSAGES[:9], ["label", "text"], *MESSAGES[9:]])]
+    assert read(write([["id", "label", "text"], *rows]), "label").schema.labels == ("ham", "spam")
+
+
+def test_a_test_file_with_no_header_and_full_stops_has_the_same_classes(write):
+    """This is how the census data of the UCI repository come."""
+    lines = [
+        f"{20 + n}, {['Private', '?'][n % 3 == 0]}, {['<=50K', '>50K'][n % 2]}" for n in range(30)
+    ]
+    test = write("|1x3 Cross validator\n" + ".\n".join([*lines[20:], ""]), "adult.test")
+    split = read(write("\n".join(lines[:20]), "adult.data"), 3, test=test)
+    assert (split.schema.labels, len(split.train), len(split.test)) == (("<=50K", ">50K"), 20, 10)
+
+
 def test_spilled_text_is_put_back_only_where_it_is_last(write):
     lines = [f"{label},{text}" for label, text in MESSAGES]
     quoted = read(write([["label", "text"], *MESSAGES]), "label")
@@ -160,6 +176,12 @@ def test_spilled_text_is_put_back_only_where_it_is_last(write):
         ("t.arff", CSV, "no ARFF file"),
         ("t.csv.gz", CSV, "Not a gzipped file"),
         ("t.txt", "Area Town Price\n" + "1 Bern 2\n" * 5 + "1 2\n", "2 cells in line 7, not 3"),
+        ("t.txt", "Floor area Price\n" + "1 2\n" * 6, "2 cells in line 2, not 3.*put quotes"),
+        (
+            "t.tsv",
+            "Price\tText\n" + "low\ta\nhigh\tb\n" * 4 + "Source: us",
+            "only 'Source: us' in line 10",
+        ),
         ("t.csv", CSV + "Price,Area,Town,Date\n", "again in line 14, in another order"),
     ],
 )

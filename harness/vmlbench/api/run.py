@@ -56,10 +56,11 @@ def run(
         callbacks=callbacks,
         quiet=quiet,
     )
-    named = {"prior": prior, "test": test, "metric": metric}
-    settings = {**(settings or {}), **{key: v for key, v in named.items() if v is not None}}
+    settings = {**(settings or {}), **({} if prior is None else {"prior": prior})}
     selection = Selection(
         target=target,
+        test=test,
+        metric=metric,
         task=task,
         method=method,
         seeds=seeds,

@@ -96,8 +96,12 @@ class TpeSearch(Search, frozen=True):
     # With Optuna's own default of 10, a search of ten trials would be a random one.
     startup_trials: int = Field(default=5, ge=1, description="The trials before TPE takes over.")
 
-    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+    @classmethod
+    def check_installed(cls) -> None:
         require("hpo", "optuna")
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        self.check_installed()
         return []
 
     async def searcher(self, context: Context[Problem]) -> Searcher:

@@ -26,9 +26,13 @@ class GEPA(GepaSettings, frozen=True):
     def templates(self) -> list[str]:
         return super().templates() + self.in_prompt_set("learner", "gepa_feedback", "text_again")
 
+    @classmethod
+    def check_installed(cls) -> None:
+        require("gepa", "gepa")
+
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
         """The last iteration may pass the budget. A quarter are guessed to find a candidate."""
-        require("gepa", "gepa")
+        self.check_installed()
         data = self.reduced(data)
         batch = data.split(self.holdout)[0][: self.batch_size]
         if isinstance(batch[0].shown, Image):

@@ -16,12 +16,14 @@ from vmlbench.own.suite_file import for_methods, read_suite
 from vmlbench.registry import Registry
 from vmlbench.suite import Arm, Suite
 from vmlbench.tabular.file_formats import reader_of
+from vmlbench.tabular.grid import some
 from vmlbench.tabular.options import TableOptions
 from vmlbench.tabular.split import Split
 from vmlbench.tabular.to_task import read_table
 
 TABLE_METHODS: tuple[type[Method], ...] = (VML, ICL, Sklearn, Constant)
 TABLE_KEYS = TableOptions.model_fields.keys() - {"table", "target"}
+SHARED_KEYS = {"test", "metric", "header"}  # A method's own setting of such a name goes first.
 
 
 class DataFrame(Protocol):
@@ -64,15 +66,17 @@ class Asked:
 def read_request(
     wanted: Sequence[Wanted],
     registry: Registry,
-    target: str | None,
+    table_options: Mapping[str, Any],  # Those that have an option of their own, such as --target.
     settings: Mapping[str, Any],
     methods: Sequence[str],
     results: Path,
 ) -> Asked:
-    if target is not None:
+    if "target" in table_options:
         if len(wanted) != 1 or not _may_be_table(wanted[0], registry):
             raise UsageError("--target goes with one table, as in: run prices.csv --target Price")
-        return _table(wanted[0], target, registry, settings, methods)
+        return _table(wanted[0], table_options, registry, settings, methods)
+    for key in table_options:
+        raise UsageError(f"--{key} goes with a table and --target. A suite's tasks have their own.")
     if not wanted:
         raise UsageError("Name a suite to run. `vmlbench list` shows them.")
     named = [each for each in wanted if isinstance(each, str | Path | Suite)]
@@ -91,7 +95,28 @@ def read_request(
             where = registry if known else registry_for(results)
             asked.suites += where.find_suites([str(each)])
     asked.suites = list(dict.fromkeys(asked.suites))
+    _check_methods(methods, asked.suites, registry)
     return asked
+
+
+def _check_methods(names: Sequence[str], suites: Sequence[Suite], registry: Registry) -> None:
+    """A method that these suites lack isn't unknown. Say what it takes to run it."""
+
+    def has(suite: Suite, name: str) -> bool:
+        return any(arm.method.name == name for arm in suite.arms)
+
+    for name in names:
+        if name in registry.methods and not any(has(suite, name) for suite in suites):
+            others = [suite.name for suite in registry.suites.values() if has(suite, name)]
+            message = (
+                f"There are no runs of {name} in {some([suite.name for suite in suites])}. "
+                f"List it in a TOML file{f', or run it in {some(others, 3)}' if others else ''}."
+            )
+            try:
+                registry.methods[name].check_installed()
+            except UsageError as error:
+                message += f" Also, {error}"
+            raise UsageError(message)
 
 
 def _ending(name: str | Path) -> str:
@@ -108,7 +133,7 @@ def _may_be_table(name: Wanted, registry: Registry) -> bool:
 
 def _table(
     table: Wanted,
-    target: str,
+    table_options: Mapping[str, Any],
     registry: Registry,
     settings: Mapping[str, Any],
     methods: Sequence[str],
@@ -116,13 +141,14 @@ def _table(
     for name in set(methods) - registry.methods.keys():
         raise unknown("method", name, registry.methods)
     kinds = [registry.methods[name] for name in dict.fromkeys(methods)] or TABLE_METHODS
-    valid = TABLE_KEYS | {key for kind in kinds for key in kind.model_fields}
+    theirs = {key for kind in kinds for key in kind.model_fields}
+    valid, keys = TABLE_KEYS | theirs, TABLE_KEYS - (theirs & SHARED_KEYS)
     for key in settings.keys() - valid:
         raise unknown("setting", key, sorted(valid))
-    own_keys = {key: settings[key] for key in settings.keys() & TABLE_KEYS}
-    split = read_table(TableOptions.read({"table": table, "target": target, **own_keys}))
+    own_keys = {key: settings[key] for key in settings.keys() & keys}
+    split = read_table(TableOptions.read({"table": table, **own_keys, **table_options}))
     task, splits = for_methods(split.task(), kinds), {split.name: split}
-    rest = {key: value for key, value in settings.items() if key not in TABLE_KEYS}
+    rest = {key: value for key, value in settings.items() if key not in keys}
     arms = [Arm(task, kind.with_settings(rest)) for kind in kinds]
     suite = plain_suite(split.name, f"{split.schema.target} in {split.source}.", arms, splits)
     return Asked({}, [suite], own=[suite], splits=splits)

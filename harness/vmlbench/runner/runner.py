@@ -121,9 +121,9 @@ class Runner:
 
     def _open(self, suites: Sequence[Wanted], selection: Selection) -> tuple[Asked, Matrix]:
         workspace, registry = Workspace(Path(self.results)), self._registry
-        target, methods = selection.target, listed(selection.method)
+        options, methods = selection.table_options, listed(selection.method)
         asked = read_request(
-            suites, registry, target, selection.settings, methods, workspace.results
+            suites, registry, options, selection.settings, methods, workspace.results
         )
         for note in asked.notes:
             say(self._console, note)
@@ -136,7 +136,7 @@ class Runner:
         opening = open_jobs(runs, gateway, workspace, rescore=selection.rescore)
         jobs = self._models.loop.wait_for(opening)
         # A table's methods are there to be compared, so none is left out.
-        if target is not None and (unfit := next((job for job in jobs if job.skip_reason), None)):
+        if options and (unfit := next((job for job in jobs if job.skip_reason), None)):
             cause = f"{unfit.run.manifest.method} can't run on {unfit.skip_reason}"
             raise UsageError(f"{cause} Or choose methods with --method.")
         tell_reasons(self._console, "skipped", (job.skip_reason for job in jobs))

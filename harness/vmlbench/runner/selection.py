@@ -14,6 +14,8 @@ class Selection:
     """Each field is the option of `vmlbench run` with that name. `settings` is `--set`."""
 
     target: str | None = None
+    test: Any = None
+    metric: str | None = None
     task: str | Sequence[str] = ()
     method: str | Sequence[str] = ()
     seeds: int | None = None
@@ -24,6 +26,11 @@ class Selection:
     def __post_init__(self) -> None:
         if self.seeds is not None and not 1 <= self.seeds <= MAX_SEEDS:
             raise UsageError(f"--seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}.")
+
+    @property
+    def table_options(self) -> dict[str, Any]:
+        options = {"target": self.target, "test": self.test, "metric": self.metric}
+        return {key: value for key, value in options.items() if value is not None}
 
     def arms(self, suites: Iterable[Suite]) -> list[Arm]:
         arms = [arm for suite in suites for arm in suite.arms]

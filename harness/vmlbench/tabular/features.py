@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -28,10 +29,10 @@ def encode(columns: Sequence[Column], train: Rows, rows: Rows) -> list[tuple[flo
     seen = list(zip(columns, zip(*train, strict=True), strict=True))
     if all(column.kind == "text" and not _is_category(values) for column, values in seen):
         return [()] * len(rows)
-    steps = [
-        (_flags(values), n) if column.kind == "text" else (_quantity(), [n])
-        for n, (column, values) in enumerate(seen)
-    ]
+    steps: list[tuple[Any, Any]] = []
+    # A step takes milliseconds, so neighbouring numbers share one.
+    for is_text, (*run,) in groupby(range(len(columns)), lambda n: columns[n].kind == "text"):
+        steps += [(_flags(seen[n][1]), n) for n in run] if is_text else [(_quantity(), run)]
     encoder = make_column_transformer(*steps, sparse_threshold=0).fit(np.array(train, object))
     return list(map(tuple, encoder.transform(np.array(rows, object)).tolist()))
 

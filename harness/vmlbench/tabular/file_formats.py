@@ -19,7 +19,8 @@ Reader = Callable[[Path, TableOptions], Grid]
 
 MAX_BYTES = 200_000_000
 TEXT_READERS: dict[str, Reader] = {
-    **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat", ".data"], read_delimited),
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".tab", ".dat"], read_delimited),
+    **dict.fromkeys([".data", ".train", ".test"], read_delimited),  # As at the UCI repository.
     **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
     ".json": read_json,
     ".arff": read_arff,

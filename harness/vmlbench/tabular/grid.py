@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import eq
 from random import Random
 from typing import Any, Self
 
@@ -84,14 +85,15 @@ class Grid:
         odd = {text for text in set(map(str, targets.values())) if name_key(text) in no_data}
         for number, row in fetch([number for number, y in targets.items() if str(y) in odd]):
             said = list(map(name_key, filled(row)))
-            if said == keys:
-                repeats.append(number)
-            elif sorted(said) == sorted(keys):
+            if said != keys and sorted(said) == sorted(keys):
                 raise UsageError(
                     f"The header comes again in {unit} {number}, in another order. Give the "
                     "joined files one order of columns."
                 )
-            if said in ([], keys):
+            # A spreadsheet may since have filled in a column of its own, such as an id.
+            if sum(map(eq, map(name_key, row), keys)) > len(keys) / 2:
+                repeats.append(number)
+            if not said or repeats[-1:] == [number]:
                 del targets[number]
         notes = [f"Left out: the header's repeats, in {unit} {some(repeats, 5)}."] * bool(repeats)
         return cls(header, targets, fetch, len(numbers), unit, notes=notes)

@@ -21,7 +21,9 @@ def find_header(rows: Sequence[Row], options: TableOptions) -> int | None:
     naming = [
         n
         for n, (_, cells) in enumerate(rows[:HEADER_ROWS])
-        if target in map(name_key, filled(cells)) and len(filled(cells)) > 1
+        if target in name_key(" ".join(map(str, cells)))  # This spares most rows the exact test.
+        and target in map(name_key, filled(cells))
+        and len(filled(cells)) > 1
     ]
     # The first cell doesn't count, since a header may leave it empty above the rows' labels.
     best = max(naming, key=lambda n: len(filled(rows[n][1][1:])), default=None)

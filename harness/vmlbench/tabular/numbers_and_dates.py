@@ -16,6 +16,8 @@ _QUANTITY = re.compile(
     r" ?(?P<unit>(?:[^\W\d]|[%‰°℃$€£¥₹][^\W\d]?|/){0,8})",
     re.IGNORECASE,
 )
+_PLAIN = re.compile(r"-?\d{1,15}(\.\d{1,30})?")
+_POINTED = re.compile(r"-?\d+\.(\d\d?|\d{4,})")  # Its point can't be a thousands mark.
 _DIGITS = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, group in (".,", ",.")
@@ -33,6 +35,9 @@ def numbers(texts: Collection[str], mark: str) -> tuple[dict[str, Value], str]:
     """Read those of `texts` that are numbers with the commonest unit. Return them and the unit."""
     found = {}
     for text in texts:
+        if mark == "." and _PLAIN.fullmatch(text):  # The usual case, for speed.
+            found[text] = plain(float(text)), ""
+            continue
         match = _QUANTITY.fullmatch(text.translate(_SIGNS)) if len(text) < 50 else None
         if match and _DIGITS[mark].fullmatch(match["digits"]):
             digits = re.sub(rf"[^\d{mark}]", "", match["digits"]).replace(mark, ".")
@@ -49,7 +54,9 @@ def numbers(texts: Collection[str], mark: str) -> tuple[dict[str, Value], str]:
 
 def best_readings(texts: Collection[str]) -> dict[str, tuple[dict[str, Value], str]]:
     """Read numbers with each decimal mark, and keep the mark that reads most, or both."""
-    readings = {mark: numbers(texts, mark) for mark in ".,"}
+    readings = {".": numbers(texts, ".")}
+    if len(readings["."][0]) < len(texts) or not any(map(_POINTED.fullmatch, texts)):
+        readings[","] = numbers(texts, ",")
     most = max(len(found) for found, _ in readings.values())
     return {mark: reading for mark, reading in readings.items() if len(reading[0]) == most}
 

@@ -1,8 +1,9 @@
 """The target of a table: the rows that have one, and whether it holds numbers or classes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from vmlbench.errors import UsageError
 from vmlbench.learning.metrics import FOR_CLASSES, METRICS, metric_key
@@ -103,13 +104,29 @@ class Targets:
                 f"regression, make each a plain number. If they are classes, {remedy}."
             )
         classes = self._classes(map(str, values))
+        self._refuse_remarks(rows, classes)
         return classes, tuple(sorted(set(classes))), "text"
 
+    def _refuse_remarks(self, rows: Sequence[Place], classes: Sequence[str]) -> None:
+        """A footnote, or the second line of a cell, would be a class of one row with no inputs."""
+        sizes, lone = Counter(classes), defaultdict(list)
+        for row, label in zip(rows, classes, strict=True):
+            if sizes[label] == 1:
+                lone[row.grid.unit].append(row)
+        for places in lone.values():
+            grid = places[0].grid
+            for number, cells in grid.fetch([place.number for place in places]):
+                if len(said := filled(cells)) == 1:
+                    raise UsageError(
+                        f"There is only {str(said[0])[:40]!r} in {Place(grid, number)}, and no "
+                        "other row has that class. Delete it, or join it to the row above."
+                    )
+
     def _classes(self, texts: Iterable[str]) -> list[str]:
-        """Yes, yes and YES are one class, in its commonest spelling. A and a are two."""
+        """Yes, YES and "yes." are one class, in its commonest spelling. A and a are two."""
 
         def key(label: str) -> str:
-            return label.casefold() if len(label) > 1 else label
+            return normalize("NFKC", label).casefold().removesuffix(".") if label[1:] else label
 
         labels = list(map(tidy, texts))
         usual: dict[str, str] = {}

@@ -33,7 +33,7 @@ def plain(cell: Any, digits: int = 15) -> Value:
             return str(cell).lower()
         case int():
             return cell
-        case Real() | Decimal():
+        case float() | Real() | Decimal():
             return _number(float(cell), digits)
         case datetime() if cell.time() == time() and not cell.tzinfo:
             return cell.date().isoformat()

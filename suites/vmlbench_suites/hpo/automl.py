@@ -32,8 +32,12 @@ class Flaml(Method, frozen=True):
 
     search_seconds: int = Field(default=900, gt=0)
 
-    def calls(self, data: Newsgroups, tests: frozenset[str]) -> list[Calls]:
+    @classmethod
+    def check_installed(cls) -> None:
         require("hpo", "flaml")
+
+    def calls(self, data: Newsgroups, tests: frozenset[str]) -> list[Calls]:
+        self.check_installed()
         return []
 
     def narrate(self, details: Any) -> Iterable[str]:

@@ -18,6 +18,7 @@ from vmlbench.tabular.header import HEADER_ROWS, JUDGED_COLUMNS, find_header
 from vmlbench.tabular.layout import laid_out
 from vmlbench.tabular.options import TableOptions
 from vmlbench.tabular.readers.text import skip, text_of
+from vmlbench.tabular.values import clean
 
 MARKS = "\t;,|"
 _NUMBER = re.compile(r"-?\d*[.,]?\d+\.?")
@@ -52,12 +53,12 @@ class _File:
                 return False, False, 0
         ((width, count),) = Counter(map(len, rows)).most_common(1) or [(0, 0)]
         start = find_header(list(enumerate(rows)), options)
+        even = width > 1 and count >= MOSTLY * len(rows)
         if start is None:
-            even = width > 1 and count >= MOSTLY * len(rows)
             return False, even, width > 1, *_tidiness(rows), count
         if self.separator == " ":  # Titles and cells have spaces too, so it must fit well.
             fits = width - len(rows[start]) in (0, 1) and not {*"".join(rows[start])} & {*MARKS}
-            return fits, False, 0
+            return fits, not fits and even, False
         return True, True, width
 
     def numbers(self) -> Sequence[int]:
@@ -88,7 +89,7 @@ class _File:
     def _lines(self) -> Iterator[Iterator[str]]:
         with text_of(self.path, self.encoding) as file:
             yield (
-                (line.expandtabs(1).strip() + "\n" for line in file)
+                (clean(line).expandtabs(1).strip() + "\n" for line in file)
                 if self.separator == " "
                 else file
             )
@@ -104,10 +105,10 @@ class _File:
 
 
 def _tidiness(rows: Sequence[list[str]]) -> tuple[bool, bool]:
-    """Tell whether few rows have a stray quote, and whether most cells are numbers."""
+    """Tell whether few rows have a stray quote or mark, and whether most cells are numbers."""
     cells = filled(chain.from_iterable(row[:JUDGED_COLUMNS] for row in rows))
-    quoted = sum(any(cell.count('"') % 2 for cell in row) for row in rows)
-    return quoted < len(rows) / 2, sum(map(bool, map(_NUMBER.fullmatch, cells))) > len(cells) / 2
+    stray = sum(any(c.count('"') % 2 or c.endswith((*MARKS,)) for c in row) for row in rows)
+    return stray < len(rows) / 2, sum(map(bool, map(_NUMBER.fullmatch, cells))) > len(cells) / 2
 
 
 def _row(reader: Iterator[list[str]], number: int) -> list[str]:
