@@ -87,7 +87,7 @@ def test_luck_that_differs_by_seed_and_item_is_counted_once():
     random = Random(0)
     gains = [[random.gauss() for _ in range(200)] for _ in range(50)]
     pulls = [{item: gain / 200 for item, gain in enumerate(row)} for row in gains]
-    chance = Chance.of([sum(row) / 200 for row in gains], pulls, 200, 0)
+    chance = Chance.of([sum(row) / 200 for row in gains], pulls, 200)
     assert chance.reach() == pytest.approx(2 / math.sqrt(200 * 50), rel=0.2)
     assert chance.remedy == "more seeds or test items would help"
 

@@ -19,12 +19,20 @@ class Chance:
 
     seeds: int
     of_seeds: float  # It includes `of_both`.
-    items: int = 0
+    items: float = 0  # Or as many as they are worth.
     of_items: float = 0.0
     of_both: float = 0.0  # From an item's luck in one seed. More of either shrinks it.
 
     @classmethod
-    def of(cls, gains: Sequence[float], pulls: Sequence[Pulls], items: int, step: float) -> Self:
+    def of(
+        cls,
+        gains: Sequence[float],
+        pulls: Sequence[Pulls],
+        items: float,
+        step: float = 0,
+        *,
+        heavy_tailed: bool = False,
+    ) -> Self:
         """`pulls` has each seed's. `step` is what one item could move, even if none here did."""
         seeds = len(gains)
         of_seeds = stdev(gains) / math.sqrt(seeds)
@@ -41,6 +49,11 @@ class Chance:
         # or for one that goes to each side.
         missed = max(*map(abs, by_item.values()), math.sqrt(2) * step)
         of_items = math.hypot(_less(means, of_both), missed)
+        if heavy_tailed and means:
+            # A variance that a few items make has few degrees of freedom (Welch-Satterthwaite).
+            whole = math.hypot(means, missed)
+            unevenness = sum((pull / whole) ** 4 for pull in (*by_item.values(), missed))
+            items = min(items, 1 + 1 / unevenness)
         return cls(seeds, of_seeds, items, of_items, min(of_both, of_seeds))
 
     def reach(self, alpha: float = ALPHA) -> float:
@@ -71,7 +84,7 @@ class Chance:
         return joined and f"more {joined} would help"
 
 
-def _reach(error: float, count: int, alpha: float = ALPHA) -> float:
+def _reach(error: float, count: float, alpha: float = ALPHA) -> float:
     from scipy.special import stdtrit
 
     return error and -float(stdtrit(count - 1, alpha / 2)) * error
