@@ -13,7 +13,7 @@ from vmlbench.backends.embedded.batching import BatchingEngine
 from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
 from vmlbench.backends.embedded.plain import PlainEngine
 from vmlbench.chat import Hints, Image, Message, Request, Tool, Usage, user
-from vmlbench.errors import ServiceError
+from vmlbench.errors import ContextError, ServiceError
 
 pytestmark = pytest.mark.parametrize("device", DEVICES)
 
@@ -238,7 +238,7 @@ def test_control_tokens_in_a_message_stay_text(engine):
 @pytest.mark.parametrize(
     ("bad", "error", "message"),
     [
-        (Request((user("x" * 1024),), 1), ServiceError, "1,041 tokens.*holds 1,024"),
+        (Request((user("x" * 1024),), 1), ContextError, "1,041 tokens.*holds 1,024"),
         (Request((user("x" * 250),), 50), ServiceError, "317 tokens.*cache_gb"),
         (Request((user("\ud800"),), 1), ServiceError, "can't read"),
         (Request((user(Image(b"")),), 1), CapabilityError, "no images"),

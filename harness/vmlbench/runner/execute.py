@@ -176,8 +176,9 @@ class Executor:
         return reply
 
     def _write_off(self, job: Job, journal: Journal) -> None:
-        for loss in write_off(job, journal, self.forecast.budget):
-            self.progress.lost += loss
+        losses = write_off(job, journal, self.forecast.budget)
+        if not job.rescores:  # The replies that it replaced were paid for by earlier commands.
+            self.progress.lost = sum(losses, self.progress.lost)
 
     def _leave(self, job: Job, journal: Journal, status: Status, reason: str) -> None:
         self._write_off(job, journal)

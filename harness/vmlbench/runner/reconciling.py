@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import to_builtins
 
 from vmlbench.backends.budget import Budget
+from vmlbench.backends.prices import FREE
 from vmlbench.runner.job import Job
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.ledger import Ledger, Member, Posting
@@ -48,10 +49,10 @@ def write_off(job: Job, journal: Journal, budget: Budget) -> list[Loss]:
         posted = dict(ledger.runs.get(job.id, {}))
     for role, charge in posted.items():
         lost = charge.beyond(job.charge_for(role, spent[role]) if role in spent else Charge())
-        gateway = job.gateways[role]
+        price = job.gateways[role].price
         # It goes by tokens, since a kept reply holds the usage of any that was made again.
-        if (lost.input or lost.output) and not gateway.profile.in_process:
-            cost = lost.cost if gateway.price else None
+        if (lost.input or lost.output) and price != FREE:
+            cost = lost.cost if price else None
             losses.append(Loss(max(1, lost.calls), cost, lost.input, lost.output))
             number = sum(entry.place.startswith(LOST) for entry in journal) + 1
             journal.append(Entry(f"{LOST}{number}", "", to_builtins(losses[-1]), role))
