@@ -5,6 +5,7 @@ import pytest
 import vmlbench
 from tests.player import play
 from tests.server import Fault, text_of
+from vmlbench.registry import Registry
 
 SHORT = {"task": "linear", "method": "vml", "seeds": 1, "settings": {"steps": 3}}
 TOO_LONG = Fault(400, {"error": {"message": "This model's maximum context length is 1024 tokens."}})
@@ -59,6 +60,13 @@ def test_a_prompt_that_is_too_long_by_itself_leaves_the_run_incomplete(run, serv
     server.faults = None
     (stored,) = run("llms", **SHORT).runs
     assert not any(spent.failures for spent in stored.result.spending.values())
+
+
+def test_gepa_takes_a_holdout_example_that_is_always_filtered(completes, server):
+    shown = Registry.installed().tasks["linear"].load(0, None).train[-1].shown
+    server.faults = lambda body: FILTERED if f"Input: {shown}" in str(body["messages"]) else None
+    result = completes("beyond", task="linear", method="gepa", seeds=1, settings={"budget": 80})
+    assert result.spending["learner"].failures["refused"] > 1
 
 
 def test_a_filtered_input_is_unanswered_and_not_asked_again(completes, server):

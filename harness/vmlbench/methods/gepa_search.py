@@ -19,6 +19,7 @@ from vmlbench.support.hashing import digest
 from vmlbench.support.sync import Bridge
 
 COMPONENT = "description"
+LOWEST = -1e100  # A finite credit below that of any answer.
 
 
 class Search:
@@ -31,6 +32,7 @@ class Search:
         self.learner, self.bridge = Learner(context, settings), Bridge()
         self.replies: dict[tuple[str, int], Entry] = {}  # By description and position.
         self.reflections = 0
+        self._holdout_size = len(self.data.split(settings.holdout)[1])
 
     async def run(self) -> list[Candidate]:
         """Return every candidate with its score on the holdout, the best first."""
@@ -75,7 +77,16 @@ class Search:
         self.bridge.wait(lambda: gather(self._predict(text, position) for position in new))
         replies = [self.replies[text, position] for position in batch]
         scores = [self._credit(n, reply.value) for n, reply in zip(batch, replies, strict=True)]
+        if text != self.settings.given:
+            pairs = zip(batch, scores, strict=True)
+            scores = [max(s, LOWEST) if self._is_never_answered(n) else s for n, s in pairs]
         return EvaluationBatch(replies, scores, batch)
+
+    def _is_never_answered(self, position: int) -> bool:
+        """GEPA stops with an error unless each holdout example has a finite score from someone."""
+        if position < len(self.data.train) - self._holdout_size:
+            return False
+        return all(entry.failure for (_, n), entry in self.replies.items() if n == position)
 
     def _credit(self, position: int, prediction: Any) -> float:
         """GEPA scores one answer at a time, which a metric such as F1 or R² can't.
