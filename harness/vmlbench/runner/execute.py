@@ -67,8 +67,8 @@ class _Role:
             if reply.version not in (self._version, ""):
                 self._caller.closed = (
                     f"Its version changed from {self._version} to {reply.version} in the middle "
-                    "of a run. Bring the old one back, or start afresh: name the new version as "
-                    "the model, or give it a new deployment in a --models file."
+                    "of a run. Bring the old one back, or start afresh: "
+                    "`vmlbench redo --status incomplete` sets such runs aside."
                 )
                 raise ServiceError(f"{self.gateway.model.spec}: {self._caller.closed}")
         return reply

@@ -26,7 +26,7 @@ class ReadError(StoreError):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"{self.cause} Restore it from a copy, or move its folder away."
+        return f"{self.cause} Restore it from a copy, or set its run aside: `vmlbench redo`."
 
 
 @contextmanager

@@ -98,6 +98,6 @@ def _decode(path: Path, lines: bytes) -> list[Entry]:
         if entry.check != entry.checksum:
             raise StoreError(
                 f"{path}: the entry at {entry.place} was changed after it was written. "
-                "Restore the file from a copy, or move its folder away."
+                "Restore the file from a copy, or set the run aside with `vmlbench redo`."
             )
     return entries
