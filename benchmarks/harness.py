@@ -14,6 +14,7 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 from tests.player import play
+from tests.proposer import propose
 from tests.server import LlmServer, text_of
 
 OPTIMIZER_TOKENS = 4096  # Its cap, by which the server knows its calls.
@@ -83,7 +84,8 @@ def _serve(latency, slots, spread):
         turns = [{"role": turn["role"], "content": text_of(turn)} for turn in body["messages"]]
         seen["calls"] += 1
         seen["checksum"] += zlib.crc32(repr(turns).encode())
-        return play({"messages": turns})
+        is_search = "Propose the next configuration" in turns[-1]["content"]
+        return propose(body) if is_search else play({"messages": turns})
 
     def delay(body):
         return uneven(latency, spread, body["seed"], body["max_tokens"] == OPTIMIZER_TOKENS)
