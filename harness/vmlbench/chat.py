@@ -1,5 +1,6 @@
 """What is said to a model and what comes back, in terms that no provider owns."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from msgspec import Struct, structs
@@ -97,8 +98,11 @@ class Usage(Record, frozen=True):
         return not (self.unknown_input or self.unknown_output)
 
     def __add__(self, other: Self) -> Self:
-        pairs = zip(structs.astuple(self), structs.astuple(other), strict=True)
-        return type(self)(*(mine + theirs for mine, theirs in pairs))
+        return self.total([self, other])
+
+    @classmethod
+    def total(cls, usages: Iterable[Self]) -> Self:
+        return cls(*map(sum, zip(*map(structs.astuple, usages), strict=True)))
 
 
 class Reply(Record, frozen=True):

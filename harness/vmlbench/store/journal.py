@@ -2,7 +2,9 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,8 @@ class Entry(Record, frozen=True):
 
 
 _decoder = msgspec.json.Decoder(Entry)
+# The digests of the latest contents whose entries were checked. A run opens its journal often.
+_checked: deque[bytes] = deque(maxlen=8)
 
 
 class Journal:
@@ -94,10 +98,13 @@ def _whole_lines(path: Path) -> bytes:
 def _decode(path: Path, lines: bytes) -> list[Entry]:
     with reading(path):
         entries = _decoder.decode_lines(lines)
+    if (content := sha256(lines).digest()) in _checked:
+        return entries
     for entry in entries:
         if entry.check != entry.checksum:
             raise StoreError(
                 f"{path}: the entry at {entry.place} was changed after it was written. "
                 "Restore the file from a copy, or set the run aside with `vmlbench redo`."
             )
+    _checked.append(content)
     return entries

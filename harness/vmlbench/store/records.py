@@ -123,7 +123,7 @@ class Spending(Record, frozen=True):
         times = [reply.seconds for reply in replies if reply.seconds is not None]
         return cls(
             calls=len(replies),
-            usage=sum((reply.usage for reply in replies), Usage()),
+            usage=Usage.total(reply.usage for reply in replies),
             cost=None if None in costs else sum(filter(None, costs), 0.0),
             failures=_count(entry.failure for entry in entries),
             refusals=_count(reply.refusal for reply in replies),

@@ -27,6 +27,8 @@ def parameter(values: BaseDistribution) -> Parameter:
 
 def written(value: Any) -> Any:
     """Return a value as JSON can hold it. A choice may be any object, such as a class."""
+    if type(value) is float and math.isfinite(value):  # By far the most common.
+        return value
     if isinstance(value, np.generic):
         return written(value.item())
     if isinstance(value, list | tuple):

@@ -47,7 +47,9 @@ class Question:
     @cached_property
     def key(self) -> str:
         """Name it by all that its request depends on, the order of parameters too."""
-        return f"{self.number}-{digest(repr(replace(self, study='')))}"
+        orders = [[*(each.config or ()), *(each.run_as or ())] for each in self.history]
+        rest = repr(replace(self, study="", history=()))
+        return f"{self.number}-{digest([rest, self.history, orders])}"
 
 
 class Propose(Method, Conversation, frozen=True):

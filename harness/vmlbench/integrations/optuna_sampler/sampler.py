@@ -13,7 +13,7 @@ from uuid import uuid4
 import msgspec
 import optuna
 from optuna.distributions import BaseDistribution
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError, unknown
@@ -146,19 +146,19 @@ class LLMSampler(optuna.samplers.BaseSampler):
         """Ask for values. A `late` question is for what the objective is waiting for."""
         space = {name: parameter(values) for name, values in asked.items()}
         others = [each for each in study.get_trials(deepcopy=False) if each.number != trial.number]
-        complete = (each for each in others if each.state == TrialState.COMPLETE)
-        optional = {} if late else conditions(space, [written_config(t.params) for t in complete])
         budget = self._n_trials if trial.number < (self._n_trials or 0) else None
         goals = objectives(study)
+        heard = history(others, goals, space)
+        complete = [each.run_as or {} for each in heard if each.values]
         question = Question(
             study.study_name,
             self._seed,
             trial.number,
             Briefing(self._description, space, "", budget, self._method.shown_trials),
             goals,
-            optional,
+            {} if late else conditions(space, complete),
             written_config(_already_set(trial)),
-            history(others, goals, space),
+            heard,
             late,
         )
         task = Task("study", BEST_ERROR, lambda seed, data_dir: question)

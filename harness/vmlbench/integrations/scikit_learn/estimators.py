@@ -153,7 +153,7 @@ class _VMLEstimator(Parameters):
         costs = [spent.cost for spent in spending if spent.cost is not None]
         self.cost_ = sum(costs) if len(costs) == len(spending) else None
         self.calls_ = sum(spent.calls for spent in spending)
-        self.usage_ = sum((spent.usage for spent in spending), Usage())
+        self.usage_ = Usage.total(spent.usage for spent in spending)
 
     def _targets(self, y: Any) -> tuple[list[Any], tuple[Any, ...], tuple[Any, ...]]:
         """Return the targets as prompts show them, the labels, and the class of each label."""
