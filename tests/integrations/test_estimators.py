@@ -236,9 +236,11 @@ def test_an_option_for_several_runs_is_refused(params, words, regressor):
         regressor.set_params(**params).fit(X, Y)
 
 
-def test_a_fit_tells_its_cost(regressor, spec, server, write):
+def test_a_fit_tells_its_history_and_its_cost(regressor, spec, server, write):
     server.respond = lambda body: {"text": play(body), "usage": (100, 10)}
     assert regressor.fit(X, Y).cost_ is None
+    assert [row["step"] for row in regressor.history_] == [1]
+    assert regressor.history_.to_pandas()["description"].tolist() == [regressor.description_]
     assert (regressor.calls_, regressor.usage_.input) == (13, 1300)
     models = write(f'[mine]\nspec = "{spec}"\nprice = {{input = 1, output = 10}}', "m.toml")
     regressor.set_params(model="mine", run_options={"models_file": models})
