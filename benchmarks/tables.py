@@ -56,7 +56,7 @@ def write(form, rows, columns):
 
 def warm(form, rows, columns):
     options = {"target": "y", "method": "constant", "seeds": 1, "quiet": True}
-    vmlbench.run(table(10, 3), results="small", **options)
+    vmlbench.run(table(50, 3), results="small", **options)
     source = table(rows, columns) if form == "frame" else f"table.{form}"
     start = time.process_time()
     vmlbench.run(source, results="python", **options)
