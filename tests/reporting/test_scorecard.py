@@ -205,3 +205,10 @@ def test_models_are_set_against_the_next_smaller():
 )
 def test_a_size_is_read_from_the_name(spec, size):
     assert Entrant({"learner": spec}, {"learner": spec}, {}).size == size
+
+
+def test_vml_runs_from_before_formula_and_patience_are_plain_runs():
+    (run,) = runs_of(LINE, [1.0])
+    settings = {k: v for k, v in LINE.settings.items() if k not in ("formula", "patience")}
+    old = replace(run, manifest=structs.replace(run.manifest, settings=settings))
+    assert [entrant.label for entrant in Board([old], [LINE]).entrants([LINE])] == ["m"]

@@ -1,13 +1,13 @@
 """Verbalized machine learning: a learner applies a description, and an optimizer rewrites it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from vmlbench.context import Context
 from vmlbench.errors import UsageError
 from vmlbench.learning.dataset import Dataset
-from vmlbench.method import Calls, Outcome
+from vmlbench.method import Calls, Earlier, Outcome
 from vmlbench.methods.learner import LearnerMethod, tested_grid
 from vmlbench.methods.parts.base import Proposer, Sampling, Workload
 from vmlbench.methods.parts.merges import Append, Merge, Rewrite, Summarize
@@ -38,10 +38,10 @@ class VML(LearnerMethod, frozen=True):
         ge=0,
         description="Training examples kept out of the batches. An update must do better on them.",
     )
-    patience: int = Field(
+    patience: Annotated[int, Earlier(0)] = Field(
         default=0, ge=0, description="If not 0, stop after so many steps with no better update."
     )
-    formula: bool = Field(
+    formula: Annotated[bool, Earlier(False)] = Field(
         default=False,
         description="The optimizer gives a form, SciPy its constants, and the sandbox applies it.",
     )
