@@ -19,16 +19,20 @@ def left_out_table(runs: Iterable[tuple[StoredRun, str]], labels: ModelLabels) -
     """Yield it if there are any runs. Each comes with its reason."""
     groups = defaultdict(list)
     for run, reason in runs:
-        groups[reason, models_label(labels.of(run))].append(run)
+        groups[reason].append(run)
     rows = [
-        [
-            Cell(reason),
-            Cell(str(len(alike)), runs=tuple(run.id for run in alike)),
-            Cell(model),
-            Cell(", ".join(dict.fromkeys(run.manifest.task for run in alike))),
-            Cell(", ".join(dict.fromkeys(run.manifest.method for run in alike))),
-        ]
-        for (reason, model), alike in groups.items()
+        [Cell(why, _whose(alike, labels)), Cell(str(len(alike)), runs=tuple(r.id for r in alike))]
+        for why, alike in groups.items()
     ]
     if rows:
-        yield Table(TITLE, ["Why", "Runs", "Model", "Tasks", "Methods"], [Section(rows)])
+        yield Table(TITLE, ["Why", "Runs"], [Section(rows)])
+
+
+def _whose(runs: Iterable[StoredRun], labels: ModelLabels) -> str:
+    """A line for each method and model, with its tasks."""
+    tasks = defaultdict(set)
+    for run in runs:
+        if run.has_manifest:
+            parts = filter(None, [run.manifest.method, models_label(labels.of(run))])
+            tasks[" with ".join(parts)].add(run.manifest.task)
+    return "\n".join(f"{who}: {', '.join(sorted(names))}" for who, names in tasks.items())
