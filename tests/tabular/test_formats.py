@@ -86,6 +86,7 @@ def test_a_data_frame_gives_the_clean_files_task(clean, tmp_path):
         typed,
         FRAME.convert_dtypes(),
         pyarrow.table(typed),
+        pyarrow.table(FRAME).set_column(1, "Town", pyarrow.array([*FRAME.Town], "string_view")),
         tmp_path / "t.feather",
     ):
         assert read_frame(frame).name == clean.name

@@ -59,7 +59,10 @@ def read_frame(frame: Any, options: TableOptions) -> Grid:
     if not hasattr(frame, "iloc"):
         with needs_extra("tables"):
             import pyarrow.dataset
-        return _arrow(pyarrow.dataset.dataset(pyarrow.table(frame)), options, {})
+        try:
+            return _arrow(pyarrow.dataset.dataset(pyarrow.table(frame)), options, {})
+        except (TypeError, pyarrow.ArrowException) as error:
+            raise UsageError(f"Can't read it ({error}). Convert it to pandas.") from None
 
     def cells(column: Any) -> list[Any]:
         if str(column.dtype).lower() == "float32":  # See `_arrow`.
@@ -74,7 +77,12 @@ def read_frame(frame: Any, options: TableOptions) -> Grid:
 
 
 def _arrow(table: Any, options: TableOptions, classes: Mapping[str, list[str]]) -> Grid:
+    from pyarrow.dataset import field
+
     names = [name for name in table.schema.names if "__index_level_" not in name]
+    # Arrow can't take rows from a `string_view`, which is how Polars keeps text.
+    views = {each.name for each in table.schema if str(each.type) == "string_view"}
+    fields = [field(name).cast("large_string") if name in views else field(name) for name in names]
 
     def cells(name: str, column: Any) -> list[Any]:
         if name in classes:  # -1 stands for no label.
@@ -84,7 +92,7 @@ def _arrow(table: Any, options: TableOptions, classes: Mapping[str, list[str]]) 
         return list(column.to_pylist())
 
     def take(columns: Sequence[int], rows: list[int]) -> list[list[Any]]:
-        part = table.take(rows, columns=[names[n] for n in columns], batch_readahead=1)
+        part = table.take(rows, columns={names[n]: fields[n] for n in columns}, batch_readahead=1)
         return list(map(cells, part.column_names, part.columns))
 
     return _grid(names, table.count_rows(), take, options)
