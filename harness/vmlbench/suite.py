@@ -55,3 +55,4 @@ class Suite:
     needs: str = ""  # Beyond a text model.
     figures: Sequence[Drawing] = ()
     claims: Sequence[Any] = ()  # Each is a `reporting.claims.Claim`.
+    headlines: Sequence[Drawing] = ()  # Tables for the first page of the site.

@@ -334,7 +334,8 @@ def judged(server, run, data_dir):
                     data_dir=data_dir,
                 ).runs
         assert all(each.complete for each in runs)
-        tables = list(scorecard([Suite("claim", "", arms, claims=[claim])], Board(runs, arms, 3)))
+        cards = scorecard([Suite("claim", "", arms, claims=[claim])], Board(runs, arms, 3))
+        tables = [table for card in cards for table in card.tables()]
         verdicts = {row[-1].text for t in tables if "Scorecard" in t.title for row in t.rows}
         (verdict,) = verdicts - {"not run"}
         return verdict, {row[-1].detail for row in titled(tables, "Evidence").rows}

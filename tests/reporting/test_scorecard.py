@@ -170,7 +170,8 @@ def test_the_scorecard_judges_each_model_and_names_what_to_run():
     for model in ("half", "mixed"):
         runs += runs_of(LINE, LOW, model) + runs_of(LINE_ICL, HIGH, model)
     runs += runs_of(CURVE, HIGH, "mixed") + runs_of(CURVE_ICL, LOW, "mixed")
-    tables = list(scorecard(suites, Board(runs, [LINE, CURVE, LINE_ICL, CURVE_ICL])))
+    cards = scorecard(suites, Board(runs, [LINE, CURVE, LINE_ICL, CURVE_ICL]))
+    tables = [table for card in cards for table in card.tables()]
     cards = {name: titled(tables, f"Scorecard: {name}") for name in ("idle", "half", "mixed")}
     verdicts = {name: card.rows[0][-1] for name, card in cards.items()}
     assert {name: [cell.text, cell.detail] for name, cell in verdicts.items()} == {
@@ -186,7 +187,8 @@ def test_models_are_set_against_the_next_smaller():
     claim = Claim("Size helps", "", [LargerIsBetter(LINE, MSE)])
     scores = {"x-70B": LOW, "x-8B": HIGH, "x-135M": NOISY, "unsized": LOW}
     runs = [run for model, values in scores.items() for run in runs_of(LINE, values, model)]
-    _, evidence = scorecard([Suite("s", "", [LINE], claims=[claim])], Board(runs, [LINE]))
+    (card,) = scorecard([Suite("s", "", [LINE], claims=[claim])], Board(runs, [LINE]))
+    _, evidence = card.tables()
     assert [(row[0], row[-1]) for row in texts(evidence)] == [
         ("linear: x-8B against x-135M", "inconclusive"),
         ("linear: x-70B against x-8B", "supported"),

@@ -37,6 +37,7 @@ class Paired:
     runs: tuple[str, ...] = ()
     one_problem: bool = False  # Every seed had the same data, as in a search.
     unfinished: int = 0  # Runs of either side that were started and have no score.
+    sides: Sequence[Scores] = ()  # Their runs that have a partner.
 
     @classmethod
     def of(cls, first: Scores, second: Scores) -> "Paired":
@@ -59,7 +60,8 @@ class Paired:
         data = [run.manifest.data for run, _ in pairs]
         one_problem = all(each and each == data[0] for each in data)
         unfinished = sum(each.is_unfinished for each in {*first.missing, *second.missing})
-        return cls(first.metric, results, ids, one_problem, unfinished)
+        sides = [side.at({run.manifest.seed for run, _ in pairs}) for side in (first, second)]
+        return cls(first.metric, results, ids, one_problem, unfinished, sides)
 
     @property
     def pairs(self) -> int:

@@ -14,7 +14,7 @@ from vmlbench.own.unregistered import unregistered_arms
 from vmlbench.reporting.comparison import FOLDER, comparison_page
 from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder
-from vmlbench.reporting.site.html import page_html
+from vmlbench.reporting.site.html import page_files
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
 from vmlbench.support.names import listed
@@ -57,9 +57,9 @@ def compare(
     also = None if by or prefers_methods else by_method
     page = comparison_page(comparison, also, left_out)
     if out is not None:
-        html = page_html(page, linked=Path(out, "runs.html").exists())
+        html = page_files(page, linked=Path(out, "runs.html").exists())
         folder = Folder(Path(out), lambda path: path.startswith(f"{FOLDER}/"))
-        folder.write([*page.table_files(), *page.figure_files(), html])
+        folder.write([*page.table_files(), *page.figure_files(), *html])
     return Tables.beside([page], page.tables)
 
 

@@ -11,7 +11,8 @@ from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder, Output
 from vmlbench.reporting.outline import Outline, suite_folder
 from vmlbench.reporting.page import CONTENTS, Page, contents
-from vmlbench.reporting.site.html import front_html, page_html
+from vmlbench.reporting.site.front import Front
+from vmlbench.reporting.site.html import front_files, page_files
 from vmlbench.reporting.site.runs import run_files
 from vmlbench.support.names import listed
 
@@ -103,14 +104,14 @@ class Report:
         pages = [page for page in pages if page.tables or page.named_figures]
         for page in pages:
             yield from page.figure_files()
-            yield page_html(page)
+            yield from page_files(page)
         if not self._spared:
             yield contents([*pages, uncounted] if self._left_out else pages)
         written = {page.folder for page in pages}
         written |= {name for name in self._spared if (self._out / name / "index.html").exists()}
         folders = {suite: suite_folder(suite.name) for suite in self._outline.suites}
         linked = {suite: name if name in written else None for suite, name in folders.items()}
-        yield from front_html(linked, self._overviews, self._left_out)
+        yield from front_files(Front(self._outline), linked, self._overviews, self._left_out)
         metrics = {name: task.metric for name, task in self._registry.tasks.items()}
         yield from run_files(
             self._outline.runs, metrics, self._registry.methods, self._registry.flags

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vmlbench.analysis.gaps import Paths
 from vmlbench.own.model_notes import with_model_notes
-from vmlbench.registry import Registry
+from vmlbench.own.stored import registry_for
 from vmlbench.reporting.displays import Story
 from vmlbench.reporting.facts import whole_story
 from vmlbench.store.runs import find_run
@@ -16,4 +16,7 @@ def show(run: str, results: str | Path = "results", *, rejected: bool = False) -
     `run` is its folder, its id or a part of its id.
     """
     (stored,), _ = with_model_notes([find_run(Path(results), run)], Paths(Path(results)))
-    return Story(whole_story(stored, Registry.installed().methods, rejected=rejected))
+    registry = registry_for(Path(results))
+    task = registry.tasks.get(stored.manifest.task)
+    metric = task.metric if task else None
+    return Story(whole_story(stored, registry.methods, metric, rejected=rejected))

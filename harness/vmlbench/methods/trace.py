@@ -10,6 +10,7 @@ from vmlbench.chat import Record
 from vmlbench.learning.dataset import Dataset, Example
 
 FEEDBACK_TITLES = ("Loss", "Feedback on the predictions", "Feedback on the description")
+NO_REPLY = "no reply"  # As stored. Replies may have come, but none could be used.
 
 
 class Point(Record, frozen=True):
@@ -78,7 +79,8 @@ class Trace(Record, frozen=True):
                 yield from _block(title, text)
             yield from _block("Reasoning", step.reasoning)
             if step.kept:
-                yield f"The description stays: {step.kept}."
+                why = "no usable reply" if step.kept == NO_REPLY else step.kept
+                yield f"The description stays: {why}."
             else:
                 yield from _block("Description", step.description)
         for number, candidate in enumerate(self.candidates, 1):

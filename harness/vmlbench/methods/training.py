@@ -14,7 +14,7 @@ from vmlbench.methods.parts.merges import Merge
 from vmlbench.methods.parts.predictors import Predictor, Query
 from vmlbench.methods.parts.selections import Selection
 from vmlbench.methods.supervised import trace_of
-from vmlbench.methods.trace import Step, Test
+from vmlbench.methods.trace import NO_REPLY, Step, Test
 from vmlbench.parsing import count_words
 from vmlbench.store.journal import Entry
 
@@ -176,5 +176,5 @@ def _why_kept(proposals: Sequence[Proposal], chosen: Proposal | None) -> str:
     if chosen:
         return "" if chosen.text else "no change wanted"
     if not proposals:
-        return "no reply"
+        return NO_REPLY
     return "no better" if any(proposal.text for proposal in proposals) else "no change wanted"

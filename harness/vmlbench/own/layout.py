@@ -24,7 +24,8 @@ def plain_suite(
     name: str, summary: str, arms: Sequence[Arm], splits: Mapping[str, Split] | None = None
 ) -> Suite:
     """Make a suite with these tables. `splits` describe those of its tasks that are tables."""
-    return Suite(name, summary, arms, [partial(_tables, arms=arms, splits=splits or {})])
+    tables = [partial(_tables, arms=arms, splits=splits or {})]
+    return Suite(name, summary, arms, tables, headlines=tables)
 
 
 def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> Iterator[Table]:

@@ -1,12 +1,16 @@
 """Scores as table cells."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from vmlbench.analysis.gaps import NOT_RUN
 from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.caveats import failed_updates, missing_states, troubled_calls
-from vmlbench.reporting.table import DASH, Cell
+from vmlbench.reporting.table import DASH, Cell, Reading
+from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
+
+FAILED = "failed"
 
 
 def arrow(metric: Metric) -> str:
@@ -23,7 +27,7 @@ def percent(share: float) -> str:
 
 def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
     if value is None:
-        return "failed"
+        return FAILED
     if metric.is_percent:
         return percent(value)
     return f"{value:.{decimals}f}" if abs(value) < 1e6 else f"{value:.2e}"
@@ -109,10 +113,45 @@ def score_cell(scores: Scores, text: str, detail: str = "", published: str = "")
 
 
 def side_cell(scores: Scores, text: str, detail: str = "") -> Cell:
-    """Any other number made from `scores`, in a row whose `score_cell` has the caveats."""
+    """Another number by the metric of `scores`, in a row whose `score_cell` has the caveats."""
     if not scores.runs:
         return Cell(DASH, gap=scores.gap)
-    return Cell(text, detail, runs=tuple(run.id for run in scores.runs), gap=scores.gap)
+    runs = tuple(run.id for run in scores.runs)
+    return Cell(text, detail, runs=runs, gap=scores.gap, readings=readings(scores))
+
+
+def quantity_cell(scores: Scores, text_of: Callable[[Scores], str], detail: str = "") -> Cell:
+    """A number that is not by the runs' metric, such as their calls. `text_of` also gets each."""
+    cell = side_cell(scores, text_of(scores) if scores.runs else DASH, detail)
+    texts = {run: text_of(replace(scores, runs=(run,))) for run in scores.runs}
+    each = (
+        Reading(run.id, "", text, why_failed(scores, run) if text == FAILED else "")
+        for run, text in texts.items()
+    )
+    return replace(cell, readings=tuple(each))
+
+
+def readings(scores: Scores) -> tuple[Reading, ...]:
+    metric = scores.metric
+    quantity = metric.title + (f" ({scores.prefix.strip('_')})" if scores.prefix else "")
+    values = ((run, scores.value(run)) for run in scores.runs)
+    return tuple(
+        Reading(run.id, quantity, precise(value, metric), why_failed(scores, run), value)
+        for run, value in values
+    )
+
+
+def why_failed(scores: Scores, run: StoredRun) -> str:
+    """Say why a complete run has no value, if it has none."""
+    if scores.value(run) is not None:
+        return ""
+    metric, unanswered = scores.metric, scores.unanswered(run)
+    if unanswered > metric.max_unanswered:
+        return (
+            f"{percent(unanswered)} of the inputs went unanswered, and {metric.title} allows "
+            f"{percent(metric.max_unanswered)}."
+        )
+    return f"Its {metric.title} has no finite value. {run.result.reason}".strip()
 
 
 def _published(value: float | None, scores: Scores, decimals: int) -> str:

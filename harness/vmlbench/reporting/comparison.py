@@ -8,7 +8,15 @@ from vmlbench.analysis.comparison import Comparison
 from vmlbench.analysis.contests import Contest, Duel
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
-from vmlbench.reporting.cells import arrow, percent, precise, score_cell, side_cell, titled
+from vmlbench.reporting.cells import (
+    arrow,
+    percent,
+    precise,
+    quantity_cell,
+    score_cell,
+    side_cell,
+    titled,
+)
 from vmlbench.reporting.effects import COLUMNS, RULE, effect_cells
 from vmlbench.reporting.figure import Figure, Panel, Points
 from vmlbench.reporting.page import Page
@@ -48,13 +56,12 @@ def _quality(comparison: Comparison, note: str) -> Table:
     def row(scores: Scores) -> list[Cell]:
         first, metric = replace(scores, runs=scores.runs[:BEST_OF]), scores.metric
         of = f"Best@{len(first.runs)}" if len(first.runs) < BEST_OF else ""
-        unanswered = scores.share("unanswered")
         return [
             side_cell(first, precise(first.best, metric), of),
             score_cell(scores, precise(scores.mean, metric), _spread(scores)),
             side_cell(scores, precise(scores.median, metric)),
             Cell(str(len(scores.runs))),
-            side_cell(scores, DASH if unanswered is None else percent(unanswered)),
+            quantity_cell(scores, _unanswered),
         ]
 
     notes = [
@@ -73,8 +80,11 @@ def _quality(comparison: Comparison, note: str) -> Table:
 
 
 def _spending(comparison: Comparison) -> Table:
+    def item(column: int, scores: Scores) -> str:
+        return _bill(Bill.of(scores.runs))[column]
+
     def row(scores: Scores) -> list[Cell]:
-        return [side_cell(scores, text) for text in _bill(Bill.of(scores.runs))]
+        return [quantity_cell(scores, partial(item, n)) for n in range(len(BILL_COLUMNS))]
 
     note = (
         "Means for one run, with any calls for --curves. Failed replies could not be read, "
@@ -165,6 +175,11 @@ def _quality_panel(contest: Contest) -> Panel:
 
 def _title(contest: Contest) -> str:
     return titled(contest.task.metric, contest.name)
+
+
+def _unanswered(scores: Scores) -> str:
+    share = scores.share("unanswered")
+    return DASH if share is None else percent(share)
 
 
 def _spread(scores: Scores) -> str:

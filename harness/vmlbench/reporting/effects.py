@@ -1,8 +1,10 @@
 """Paired differences as table cells."""
 
 import math
+from functools import partial
 
 from vmlbench.analysis.paired import Paired
+from vmlbench.reporting.cells import readings
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.task import Metric
 
@@ -17,12 +19,14 @@ RULE = (
 def effect_cells(paired: Paired, p: float | None) -> list[Cell]:
     """The cells under `COLUMNS`, with `p` as corrected."""
     metric, interval = paired.metric, Cell(DASH)
+    both = tuple(reading for side in paired.sides for reading in readings(side))
+    linked = partial(Cell, runs=paired.runs, readings=both)
     if p is not None and paired.gains:
         ends = (effect(end, metric) for end in sorted(paired.interval, reverse=metric.is_loss))
-        interval = Cell(" to ".join(ends), runs=paired.runs)
+        interval = linked(" to ".join(ends))
     failures = "" if paired.failures == paired.obstacle else paired.failures
     return [
-        Cell(effect(paired.gain, metric) if paired.gains else DASH, failures, runs=paired.runs),
+        linked(effect(paired.gain, metric) if paired.gains else DASH, failures),
         interval,
         Cell(str(paired.pairs)),
         Cell(f"{paired.items:,}" if paired.items else DASH),

@@ -3,22 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping
 from textwrap import indent
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.method import Method
 from vmlbench.reporting.caveats import failed_updates
+from vmlbench.reporting.cells import why_failed
 from vmlbench.reporting.text import counted, printable
 from vmlbench.store.journal import Journal
 from vmlbench.store.runs import StoredRun
+from vmlbench.task import Metric
 
 SHOWN = 1000  # Characters from each end of a rejected reply.
 Methods = Mapping[str, type[Method]]
 
 
-def facts(run: StoredRun) -> dict[str, str]:
+def facts(run: StoredRun, metric: Metric | None) -> dict[str, str]:
+    """`metric` is the task's. A complete run that it gives no score is said to have failed."""
     found = {"model": run.model, "variant": run.variant, "status": run.result.status}
     found["reason"] = run.result.reason
     for name, value in run.result.metrics.items():
         found[name] = "no finite value" if value is None else f"{value:.6g}"
     found["training"] = ", ".join(failed_updates([run]))
+    if metric and run.complete and (why := why_failed(Scores(metric), run)):
+        found |= {"status": "failed", "reason": why}
+        if run.result.metrics.get(metric.name) is not None:
+            found[metric.name] += ", not counted"
     for role, spent in run.result.spending.items():
         cost = f", ${spent.cost:.4f}" if spent.cost else ""
         total = spent.usage.input + spent.usage.output
@@ -40,9 +48,11 @@ def story(run: StoredRun, methods: Methods) -> Iterable[str]:
     return [f"The method {run.manifest.method} is not installed."]
 
 
-def whole_story(run: StoredRun, methods: Methods, *, rejected: bool = False) -> str:
+def whole_story(
+    run: StoredRun, methods: Methods, metric: Metric | None, *, rejected: bool = False
+) -> str:
     """The facts of a run, and then its course or its `rejected` replies."""
-    lines = [run.id, *(f"  {name}: {fact}" for name, fact in facts(run).items()), ""]
+    lines = [run.id, *(f"  {name}: {fact}" for name, fact in facts(run, metric).items()), ""]
     if rejected:
         lines += _rejected_replies(run)
     elif run.complete:

@@ -11,7 +11,7 @@ from vmlbench.analysis.gaps import Paths
 from vmlbench.reporting.comparison import comparison_page
 from vmlbench.reporting.left_out import left_out_table, why_unfinished
 from vmlbench.reporting.page import Page
-from vmlbench.reporting.scorecard import scorecard
+from vmlbench.reporting.scorecard import FOLDER, Card, scorecard
 from vmlbench.reporting.suite_tables import draw_tables
 from vmlbench.reporting.table import Table
 from vmlbench.store.runs import StoredRun
@@ -57,10 +57,14 @@ class Outline:
         unfinished = [(run, why_unfinished(run)) for run in runs if not run.complete]
         return replace(page, tables=[*page.tables, *left_out_table(unfinished, self.board.labels)])
 
+    @cached_property
+    def cards(self) -> list[Card]:
+        return list(scorecard(self.suites, self.board))
+
     def overviews(self) -> Iterator[Page]:
-        if tables := list(scorecard(self.suites, self.board)):
+        if tables := [table for card in self.cards for table in card.tables()]:
             summary = "What is claimed and by whom, and whether these runs bear it out."
-            yield Page("scorecard", "scorecard", summary, tables)
+            yield Page(FOLDER, FOLDER, summary, tables)
         if (models := Comparison("model", of_models(self.board, self.arms))).has_rivals:
             yield comparison_page(models, Comparison("method", of_methods(self.board, self.arms)))
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from vmlbench.reporting.commands import commands
 from vmlbench.reporting.figure import Figure
@@ -19,7 +19,28 @@ from vmlbench.support.hashing import digest
 
 T = TypeVar("T", Table, Figure)
 CONTENTS = "README.md"
-FIGURE_FORMATS = ("svg", "pdf")
+TABLES, FIGURES = "tables.md", "figures.md"
+
+
+class TableNames(NamedTuple):
+    csv: str
+    latex: str
+    markdown: str
+
+
+class FigureNames(NamedTuple):
+    svg: str
+    pdf: str
+    narrow: str  # An SVG with one panel above the other, for a phone.
+
+
+def table_names(name: str) -> TableNames:
+    """The files that hold a table, in its page's folder."""
+    return TableNames(f"{name}.csv", f"{name}.tex", TABLES)
+
+
+def figure_names(name: str) -> FigureNames:
+    return FigureNames(f"{name}.svg", f"{name}.pdf", f"{name}.narrow.svg")
 
 
 @dataclass(frozen=True)
@@ -48,25 +69,26 @@ class Page:
 
     def table_files(self) -> Iterator[Output]:
         if self.tables:
-            yield self._markdown("tables", map(markdown, self.tables))
+            yield self._markdown(TABLES, map(markdown, self.tables))
         for name, table in self.named_tables.items():
-            yield Output.text(f"{self.folder}/{name}.csv", spreadsheet(table))
-            yield Output.text(f"{self.folder}/{name}.tex", latex(table))
+            names = table_names(name)
+            yield Output.text(f"{self.folder}/{names.csv}", spreadsheet(table))
+            yield Output.text(f"{self.folder}/{names.latex}", latex(table))
 
     def figure_files(self) -> Iterator[Output]:
         entries = []
         for name, figure in self.named_figures.items():
             entry = f"## {escape(figure.title)}\n"
             if figure.panels:
-                entry += f"\n![{escape(figure.title)}]({name}.svg)\n"
-                yield from _plots(f"{self.folder}/{name}", figure)
+                entry += f"\n![{escape(figure.title)}]({figure_names(name).svg})\n"
+                yield from _plots(self.folder, figure_names(name), figure)
             entries.append(entry + footer(figure.notes, self.commands(figure)))
         if entries:
-            yield self._markdown("figures", entries)
+            yield self._markdown(FIGURES, entries)
 
     def _markdown(self, name: str, entries: Iterable[str]) -> Output:
         head = f"# {escape(self.name)}\n{footer([self.summary])}"
-        return Output.text(f"{self.folder}/{name}.md", "\n".join([head, *entries]))
+        return Output.text(f"{self.folder}/{name}", "\n".join([head, *entries]))
 
 
 def contents(pages: Iterable[Page]) -> Output:
@@ -79,17 +101,17 @@ def contents(pages: Iterable[Page]) -> Output:
     return Output.text(CONTENTS, "\n".join(lines) + "\n")
 
 
-def _plots(stem: str, figure: Figure) -> Iterator[Output]:
+def _plots(folder: str, names: FigureNames, figure: Figure) -> Iterator[Output]:
     @cache
     def files() -> dict[str, bytes]:
-        from vmlbench.reporting.plotting import plot
+        from vmlbench.reporting.plotting import plot, plot_narrow
 
-        return plot(figure)
+        return plot(figure) | {"narrow": plot_narrow(figure)}
 
     content = _rounded(asdict(replace(figure, notes=(), gaps=())))
     recipe = digest([content, _plotting_code()])
-    for suffix in FIGURE_FORMATS:
-        yield Output(f"{stem}.{suffix}", recipe, partial(lambda suffix: files()[suffix], suffix))
+    for kind, name in names._asdict().items():
+        yield Output(f"{folder}/{name}", recipe, partial(lambda kind: files()[kind], kind))
 
 
 @cache

@@ -21,6 +21,7 @@ from vmlbench.reporting.marks import Band, Level, Line, Mark, Panel, Plot, Point
 from vmlbench.reporting.text import printable
 
 PANEL_WIDTH, PANEL_HEIGHT = 3.4, 2.7  # Inches.
+LEAST_WIDTH = 5  # Of a figure, unless it is for a phone.
 LARGEST = 1e100  # Beyond it, the arithmetic of an axis may overflow.
 GREY = "#555555"
 # The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -52,14 +53,22 @@ _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None
 
 def plot(figure: Plot) -> dict[str, bytes]:
     """Return the figure's files by their suffix."""
-    files = {}
     with _style():
-        canvas = _draw(figure)
-        for suffix, metadata in _UNDATED.items():
-            canvas.savefig(file := io.BytesIO(), format=suffix, metadata=metadata)
-            canvas.set_layout_engine("none")  # The first layout serves both.
-            files[suffix] = file.getvalue()
-    return files
+        canvas = _draw(figure, min(figure.columns, len(figure.panels)), LEAST_WIDTH)
+        svg = _saved(canvas, "svg")
+        canvas.set_layout_engine("none")  # The first layout serves both.
+        return {"svg": svg, "pdf": _saved(canvas, "pdf")}
+
+
+def plot_narrow(figure: Plot) -> bytes:
+    """Return an SVG with one panel above the other, for a phone."""
+    with _style():
+        return _saved(_draw(figure, 1, PANEL_WIDTH), "svg")
+
+
+def _saved(canvas: Canvas, suffix: str) -> bytes:
+    canvas.savefig(file := io.BytesIO(), format=suffix, metadata=_UNDATED[suffix])
+    return file.getvalue()
 
 
 @contextmanager
@@ -96,10 +105,9 @@ class _Legend:
             self.samples[label] = weight, sample
 
 
-def _draw(figure: Plot) -> Canvas:
-    columns = min(figure.columns, len(figure.panels))
+def _draw(figure: Plot, columns: int, least_width: float) -> Canvas:
     rows = math.ceil(len(figure.panels) / columns)
-    width = max(columns * PANEL_WIDTH, 5)
+    width = max(columns * PANEL_WIDTH, least_width)
     canvas, legend = Canvas(layout="constrained"), _Legend()
     room = int(width / columns * 12)  # Characters across a panel.
     heights = []
@@ -108,7 +116,7 @@ def _draw(figure: Plot) -> Canvas:
         for mark in panel.marks:
             _mark(axes, mark, legend)
         _frame(axes, panel, room)
-        heights.append(0.13 * len(_wrap(panel.text, room + 8, 8).splitlines()))
+        heights.append(0.145 * len(_wrap(panel.text, room + 2, 9).splitlines()))
     title = _wrap(figure.title, int(width * 11), 6)
     canvas.suptitle(title, fontsize=10)
     labels = [_wrap(label, int(width * 12), 4) for label in legend.samples]
@@ -116,7 +124,8 @@ def _draw(figure: Plot) -> Canvas:
     if labels:
         samples = [sample for _, sample in legend.samples.values()]
         canvas.legend(samples, labels, loc="outside lower center", ncols=across, frameon=False)
-    margins = 0.2 + 0.2 * (len(title.splitlines()) + math.ceil(len(labels) / across))
+    entries = sum(len(label.splitlines()) for label in labels)
+    margins = 0.2 + 0.2 * (len(title.splitlines()) + math.ceil(entries / across))
     canvas.set_size_inches(width, rows * (PANEL_HEIGHT + max(heights)) + margins)
     return canvas
 
@@ -193,8 +202,8 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
         axes.set_ylim(*panel.y_range)
     if panel.text:
         below: dict[str, Any] = {"xycoords": ("axes fraction", axes.xaxis.label), "va": "top"}
-        text = _wrap(panel.text, room + 8, 8)
-        axes.annotate(text, (0, 0), (0, -5), textcoords="offset points", fontsize=7, **below)
+        text = _wrap(panel.text, room + 2, 9)
+        axes.annotate(text, (0, 0), (0, -5), textcoords="offset points", fontsize=8, **below)
 
 
 def _log_scale(axes: Axes, name: str) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.methods import Search
 from vmlbench.hpo.tuning import read_trials
 from vmlbench.method import Method
@@ -11,6 +12,7 @@ from vmlbench.methods.trace import Trace
 from vmlbench.reporting.displays import Rows, Story
 from vmlbench.reporting.facts import whole_story
 from vmlbench.store.runs import StoredRun
+from vmlbench.task import Metric
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,7 +20,12 @@ class Run(StoredRun):
     """A run that isn't complete has no steps, predictions or description."""
 
     method: Method
-    score: float | None  # By its task's metric. None unless it is complete, and did not fail.
+    metric: Metric  # Its task's.
+
+    @property
+    def score(self) -> float | None:
+        """None unless it is complete, and did not fail."""
+        return Scores(self.metric).value(self) if self.complete else None
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.result.status}>"
@@ -50,7 +57,7 @@ class Run(StoredRun):
     @property
     def story(self) -> Story:
         """What `vmlbench show` prints."""
-        return Story(whole_story(self, {self.method.name: type(self.method)}))
+        return Story(whole_story(self, {self.method.name: type(self.method)}, self.metric))
 
     def _repr_html_(self) -> str:
         return self.story._repr_html_()

@@ -15,8 +15,10 @@ from vmlbench.reporting.effects import COLUMNS, RULE, effect, effect_cells
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.suite import Suite
+from vmlbench.support.hashing import digest
 
 ContrastT = TypeVar("ContrastT", Beats, LargerIsBetter)
+FOLDER = "scorecard"
 ACROSS_MODELS = "model against model"
 NOTE = (
     "Beneath a verdict are those of its tasks. A claim is supported if a task supports it and none "
@@ -46,8 +48,31 @@ class Judgement:
         return self.claim.text + (f" [{self.departures}]" if self.departures else "")
 
 
-def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
-    """For each model, a table of verdicts and one of the evidence for them."""
+@dataclass(frozen=True)
+class Card:
+    """The claims for one model, or those across models."""
+
+    name: str
+    judgements: Sequence[Judgement]
+    commands: Sequence[str]  # That run what it lacks.
+
+    @property
+    def tested(self) -> list[Judgement]:
+        return [each for each in self.judgements if each.verdict != "not run"]
+
+    def anchor(self, judgement: Judgement) -> str:
+        """Name the section that holds a judgement's evidence."""
+        return f"claim-{digest([self.name, judgement.title, judgement.claim.source])[:8]}"
+
+    def tables(self) -> Iterator[Table]:
+        """A table of verdicts, and one of the evidence for them."""
+        yield _verdicts(self)
+        if sections := [_evidence(each, self.anchor(each)) for each in self.tested]:
+            columns = ["Task", *COLUMNS, "Verdict"]
+            yield Table(f"Evidence: {self.name}", columns, sections, [RULE, SIDES_NOTE])
+
+
+def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Card]:
     entrants = board.entrants([arm for suite in suites for arm in suite.arms])
     models = {models_label(each.models): each.specs for each in entrants if each.models}
     if not models:
@@ -62,30 +87,24 @@ def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Table]:
             for claim, needs, found in by_arms
             for judgement in found.get(model) or [Judgement(claim, [])]
         ]
-        yield from _tables(model, judged, run_options(models[model], {}, None, board.paths))
+        yield _card(model, judged, run_options(models[model], {}, None, board.paths))
     judged = []
     for claim, needs in claims:
         if contrasts := _of_kind(claim, LargerIsBetter):
             tasks = [each for contrast in contrasts for each in contrast.evidence(board)]
             judged.append((Judgement(claim, judge(tasks, claim.margin)), needs))
     if judged:
-        yield from _tables(
+        yield _card(
             ACROSS_MODELS,
             judged,
             ("--model", "SMALLER", "--model", "LARGER", *run_options({}, {}, None, board.paths)),
         )
 
 
-def _tables(
-    name: str, judged: Sequence[tuple[Judgement, list[str]]], options: Sequence[str]
-) -> Iterator[Table]:
+def _card(name: str, judged: Sequence[tuple[Judgement, list[str]]], options: Sequence[str]) -> Card:
     lacking = dict.fromkeys(suite for each, needs in judged if each.lacks_runs for suite in needs)
     commands = [shlex.join(["vmlbench", "run", *lacking, *options])] if lacking else []
-    judgements = [judgement for judgement, _ in judged]
-    yield _verdicts(name, judgements, commands)
-    if sections := [_evidence(each) for each in judgements if each.verdict != "not run"]:
-        columns = ["Task", *COLUMNS, "Verdict"]
-        yield Table(f"Evidence: {name}", columns, sections, [RULE, SIDES_NOTE])
+    return Card(name, [judgement for judgement, _ in judged], commands)
 
 
 def _suites_for(claim: Claim, home: Suite, suites: Sequence[Suite]) -> list[str]:
@@ -114,24 +133,25 @@ def _by_model(claim: Claim, board: Board) -> dict[str, list[Judgement]]:
     return judgements
 
 
-def _verdicts(name: str, judgements: Sequence[Judgement], commands: list[str]) -> Table:
+def _verdicts(card: Card) -> Table:
     def row(judgement: Judgement) -> list[Cell]:
         findings = judgement.findings
         runs = tuple(dict.fromkeys(run for each in findings for run in each.evidence.paired.runs))
         tally = Counter(finding.verdict for finding in findings if runs and len(findings) > 1)
         tasks = [f"{tally[verdict]} {verdict}" for verdict in get_args(Verdict) if tally[verdict]]
-        verdict = Cell(judgement.verdict, "\n".join(tasks), runs=runs)
+        see = card.anchor(judgement) if runs else ""
+        verdict = Cell(judgement.verdict, "\n".join(tasks), runs=runs, see=see)
         return [Cell(judgement.title), Cell(judgement.claim.source), verdict]
 
-    run = [row(each) for each in judgements if each.verdict != "not run"]
-    not_run = [row(each) for each in judgements if each.verdict == "not run"]
+    run = [row(each) for each in card.tested]
+    not_run = [row(each) for each in card.judgements if each.verdict == "not run"]
     sections = [Section(rows) for rows in (run, not_run) if rows]
-    notes = [NOTE, SIZE_NOTE] if name == ACROSS_MODELS else [NOTE]
+    notes = [NOTE, SIZE_NOTE] if card.name == ACROSS_MODELS else [NOTE]
     columns = ["Claim", "Source", "Verdict"]
-    return Table(f"Scorecard: {name}", columns, sections, notes, commands=commands)
+    return Table(f"Scorecard: {card.name}", columns, sections, notes, commands=card.commands)
 
 
-def _evidence(judgement: Judgement) -> Section:
+def _evidence(judgement: Judgement, anchor: str) -> Section:
     rows = [
         [
             Cell(finding.evidence.label, _terms(finding.evidence, judgement.claim.margin)),
@@ -140,7 +160,7 @@ def _evidence(judgement: Judgement) -> Section:
         ]
         for finding in judgement.findings
     ]
-    return Section(rows, judgement.title)
+    return Section(rows, judgement.title, anchor)
 
 
 def _terms(evidence: Evidence, margin: float | None) -> str:

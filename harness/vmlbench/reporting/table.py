@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,17 @@ _NUMBER = re.compile(r"^([-−+×<$]* ?\d|–$|failed)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What one run gives to a cell's number."""
+
+    run: str
+    quantity: str  # Such as a metric's title. Empty where the cell's row and column name it.
+    text: str
+    failure: str = ""  # Why the run has no value.
+    value: float | None = None  # Unrounded, to sort by.
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     detail: str = ""  # Smaller text beneath.
@@ -25,6 +36,8 @@ class Cell:
     gap: Gap | None = None  # Runs that the cell lacks.
     published_as: str = ""  # What kind of number the source's is, where it may differ from ours.
     missing: tuple[Missing, ...] = ()  # The seeds that it lacks, each with its reason.
+    readings: tuple[Reading, ...] = field(default=(), compare=False, repr=False)  # Of its `runs`.
+    see: str = ""  # The anchor of a section that holds its evidence. The site links there.
 
     @property
     def note(self) -> str:
@@ -38,6 +51,7 @@ class Cell:
 class Section:
     rows: Sequence[Sequence[Cell]]  # A row's first cell names it.
     title: str = ""
+    anchor: str = ""  # Unique on its page.
 
 
 @dataclass(frozen=True)

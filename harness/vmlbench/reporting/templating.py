@@ -1,12 +1,12 @@
 """Filling in the HTML templates of the site and of notebooks. Every value is escaped."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
 from vmlbench.reporting.commands import FILL
-from vmlbench.reporting.text import printable
+from vmlbench.reporting.text import counted, printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -36,6 +36,11 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
     )
-    environment.filters["fragment"] = lambda ids: ",".join(quote(each, safe="") for each in ids)
+
+    def breakable(label: str) -> Markup:
+        """Let a long name such as `hf:owner/model` wrap between its parts."""
+        return Markup("<wbr>").join(re.split(r"(?<=[/=])(?=\w)", printable(label)))
+
+    environment.filters |= {"breakable": breakable, "counted": counted}
     environment.globals["FILL"] = FILL
     return environment

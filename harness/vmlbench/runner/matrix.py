@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from rich.console import Console
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.gaps import Paths
-from vmlbench.analysis.scores import Scores
 from vmlbench.backends.budget import Budget
 from vmlbench.events import Callback
 from vmlbench.own.model_notes import with_model_notes
@@ -88,11 +87,11 @@ class Matrix:
         board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds, paths)
         pages = [suite_page(suite, board) for suite in suites]
         tables = Tables.beside(pages, (table for page in pages for table in page.tables))
-        scores = {arm.task.name: Scores(arm.task.metric) for suite in suites for arm in suite.arms}
+        metrics = {arm.task.name: arm.task.metric for suite in suites for arm in suite.arms}
         runs = []
         for job, run in zip(jobs, stored, strict=True):
-            score = scores[job.run.manifest.task].value(run) if run.complete else None
-            runs.append(Run(run.folder, run.manifest, run.result, job.run.method, score))
+            metric = replace(metrics[run.manifest.task], compute=None)  # So that it pickles.
+            runs.append(Run(run.folder, run.manifest, run.result, job.run.method, metric))
         return RunSummary(runs, tables, calls, reason)
 
 

@@ -1,6 +1,7 @@
 """The tables of `beyond`: every method, the targets, and what was learned."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from vmlbench.analysis.board import Board, Entrant
@@ -8,7 +9,7 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
 from vmlbench.analysis.verdicts import Evidence, Finding, judge
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import mean_and_spread, precise, score_cell, side_cell
+from vmlbench.reporting.cells import mean_and_spread, precise, quantity_cell, score_cell
 from vmlbench.reporting.claims import Beats
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.store.runs import StoredRun
@@ -58,7 +59,7 @@ def methods(title: str, contests: Sequence[Contest]) -> Drawing:
 
 
 def _calls(scores: Scores) -> Cell:
-    return side_cell(scores, f"{Bill.of(scores.runs).calls:,.0f}" if scores.runs else DASH)
+    return quantity_cell(scores, lambda some: f"{Bill.of(some.runs).calls:,.0f}")
 
 
 def targets(board: Board) -> Iterator[Table]:
@@ -91,6 +92,14 @@ def _error(scores: Scores) -> float | None:
     return mean if mean is None or scores.metric.is_loss else 1 - mean
 
 
+def _error_cell(scores: Scores) -> Cell:
+    def text(some: Scores) -> str:
+        return precise(_error(some), some.metric)
+
+    cell = score_cell(scores, text(scores), _failures(scores))
+    return replace(cell, readings=quantity_cell(scores, text).readings)
+
+
 def _ratio(ours: float | None, theirs: float | None) -> Cell:
     return Cell(f"{ours / theirs:.2g}" if ours is not None and theirs else DASH)
 
@@ -99,9 +108,7 @@ def _halvings(board: Board, entrant: Entrant, contests: Sequence[Contest]) -> It
     findings = judge([_halving(board, entrant, each) for each in contests])
     for each, finding in zip(contests, findings, strict=True):
         scores = [board.scores(arm, entrant) for arm in (each.plain, each.gepa, each.ours)]
-        cells = [
-            score_cell(its, precise(_error(its), its.metric), _failures(its)) for its in scores
-        ]
+        cells = [_error_cell(its) for its in scores]
         ratio = _ratio(_error(scores[2]), _error(scores[0]))
         yield [Cell(each.title), *cells, ratio, _verdict(finding)]
 

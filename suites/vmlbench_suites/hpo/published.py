@@ -13,7 +13,8 @@ class Published:
 
 
 SVC_RANDOM = Published(0.2072)  # The median.
-SVC_GPT4 = Published(0.2058, 16)
+SVC_GPT4_ERROR = 0.2058
+SVC_GPT4 = Published(SVC_GPT4_ERROR, 16)
 XGBOOST_RANDOM = Published(0.2467)
 XGBOOST_GPT4_10 = Published(beats=6)
 XGBOOST_GPT4_20 = Published(beats=10)

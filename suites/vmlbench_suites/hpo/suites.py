@@ -11,6 +11,7 @@ from vmlbench.hpo.problem import BEST_ERROR, TEST_ERROR
 from vmlbench.hpo.tuning import read_trials
 from vmlbench.method import Method
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.reporting.headline import AgainstPublished
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
@@ -74,12 +75,21 @@ _svc = ArticleTable(
     [(Arm(SVC, LlmSearch(), seeds=1), published.SVC_GPT4)],
 )
 _svc_fair = FairTable("SVC on 20 Newsgroups, on equal terms", _fair(SVC, SEARCHERS))
+_svc_headline = AgainstPublished(
+    "Tuning an SVC, against the article's model",
+    {"20 Newsgroups": _svc.rivals[0][0]},
+    {"GPT-4 Turbo": {SVC.name: published.SVC_GPT4_ERROR}},
+    [f"One search each. Published: {published.SOURCE}."],
+    best_of=1,
+    controls={"Random search": [_svc.random[0]]},
+)
 
 HPO_SVC = Suite(
     "hpo-svc",
     "An LLM tunes a support vector classifier, against random search and TPE.",
     [*_svc.arms, *_svc_fair.arms],
     tables=[_svc, _svc_fair],
+    headlines=[_svc_headline],
     figures=[
         partial(against_random, "Figure 3. An LLM tunes an SVC", _svc),
         partial(fair_progress, _svc_fair),

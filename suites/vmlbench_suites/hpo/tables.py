@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
@@ -10,6 +11,7 @@ from vmlbench.reporting.cells import (
     mean_cell,
     number,
     percent,
+    quantity_cell,
     score_cell,
     side_cell,
     silence,
@@ -104,13 +106,14 @@ class FairTable:
         yardstick = board.scores(self.arms[0], entrant, TEST_ERROR)
         for label, arm in self.searchers.items():
             test = board.scores(arm, entrant, TEST_ERROR)
+            record = quantity_cell(test, partial(_record, _on_same_data(yardstick, test)))
             yield [
                 Cell(label),
                 mean_cell(board.scores(arm, entrant), 4),
                 mean_cell(test, 4),
-                Cell("") if arm is self.arms[0] else _record(test, _on_same_data(yardstick, test)),
-                side_cell(test, f"{_total(test, 'failed_trials'):.0f}"),
-                side_cell(test, f"{_total(test, 'repeated_trials'):.0f}"),
+                Cell("") if arm is self.arms[0] else record,
+                quantity_cell(test, lambda some: f"{_total(some, 'failed_trials'):.0f}"),
+                quantity_cell(test, lambda some: f"{_total(some, 'repeated_trials'):.0f}"),
             ]
 
 
@@ -158,9 +161,13 @@ def _costs(both: Sequence[Scores], metric: str, unit: int) -> Row:
     whole, part, seeds = _total(first, metric), _total(second, metric), len(first.runs)
     if not whole:
         return [Cell(DASH)] * 2
+
+    def mean(scores: Scores) -> str:
+        return f"{round(_total(scores, metric) / len(scores.runs) / unit, 1):g}"
+
     return [
-        side_cell(first, f"{round(whole / seeds / unit, 1):g}", counted(seeds, "seed")),
-        side_cell(second, f"{round(part / seeds / unit, 1):g}", percent(part / whole)),
+        quantity_cell(first, mean, counted(seeds, "seed")),
+        quantity_cell(second, mean, percent(part / whole)),
     ]
 
 
@@ -233,11 +240,11 @@ def _beats(error: float | None, random: Scores, published: str = "") -> Cell:
     return replace(side_cell(random, f"{wins} of {len(random.runs)}"), published=published)
 
 
-def _record(ours: Scores, theirs: Scores) -> Cell:
+def _record(theirs: Scores, ours: Scores) -> str:
     pairs = [
         (ours.rank(value), ours.rank(theirs.by_seed[seed]))
         for seed, value in ours.by_seed.items()
         if seed in theirs.by_seed
     ]
     won, lost = sum(a < b for a, b in pairs), sum(a > b for a, b in pairs)
-    return side_cell(ours, f"{won}–{len(pairs) - won - lost}–{lost}") if pairs else Cell(DASH)
+    return f"{won}–{len(pairs) - won - lost}–{lost}" if pairs else DASH

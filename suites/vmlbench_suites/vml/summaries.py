@@ -7,7 +7,7 @@ from statistics import linear_regression, mean
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import best_cell, mean_cell, number, side_cell, titled
+from vmlbench.reporting.cells import best_cell, mean_cell, number, quantity_cell, side_cell, titled
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench.task import MSE, Metric
@@ -113,7 +113,11 @@ def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column])
         for entrant in board.entrants(list(series.values())):
             scores = {label: board.scores(arm, entrant) for label, arm in series.items()}
             rows = [
-                [Cell(label), *(column(each) for column in [*columns.values(), _spread])]
+                [
+                    Cell(label),
+                    *(column(each) for column in columns.values()),
+                    quantity_cell(each, _spread),
+                ]
                 for label, each in scores.items()
             ]
             yield Table(
@@ -129,16 +133,20 @@ def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column])
     return draw
 
 
-def _spread(scores: Scores) -> Cell:
+def _spread(scores: Scores) -> str:
     spreads = [output.spread for output in sampled(scores) if output.spread is not None]
-    return side_cell(scores, number(mean(spreads), MSE) if spreads else DASH)
+    return number(mean(spreads), MSE) if spreads else DASH
 
 
 def mean_line(scores: Scores) -> Cell:
     """A column for the line that best fits a probe's mean outputs."""
+    return quantity_cell(scores, _line)
+
+
+def _line(scores: Scores) -> str:
     outputs = sampled(scores)
     try:
         slope, intercept = linear_regression([o.x for o in outputs], [o.mean for o in outputs])
     except (ValueError, OverflowError):  # One input, or outputs too large to sum.
-        return side_cell(scores, DASH)
-    return side_cell(scores, f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}")
+        return DASH
+    return f"{slope:.3g}x {'−' if intercept < 0 else '+'} {abs(intercept):.3g}"

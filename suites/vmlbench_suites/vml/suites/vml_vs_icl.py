@@ -10,6 +10,7 @@ from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Boundary, Curves, Fit, figure
+from vmlbench_suites.vml.headline import HEADLINE
 from vmlbench_suites.vml.layouts import methods_by_task
 from vmlbench_suites.vml.tasks.images import PNEUMONIA
 from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
@@ -36,6 +37,7 @@ SUITE = Suite(
     reproduces="Tables 1, 2; Figs. 3, 4, 6, 15",
     needs="images, for pneumonia",
     tables=[partial(methods_by_task, arms=ARMS)],
+    headlines=[HEADLINE],
     figures=[
         figure("Figure 3. Linear regression", Curves({"VML": OURS[LINEAR]}), Fit(OURS[LINEAR])),
         figure(

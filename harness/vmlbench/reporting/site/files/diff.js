@@ -1,5 +1,3 @@
-"use strict";
-
 const MAX_DIFF_CELLS = 4e6; // Beyond it, what lies between the common ends counts as replaced.
 
 /** Compare two texts word by word. Returns [tag, text] pairs; the tag is span, del or ins. */

@@ -1,154 +1,95 @@
-"use strict";
-// The address ends in the ids of runs: none lists all, several list those, and one opens it.
-// Stored text only ever enters the page as text nodes.
+// Shows what the address names, and loads the data for it.
 
-const MAX_ROWS = 500;
 const view = document.getElementById("view");
+const RUNS = new Map(ROWS.map((row) => [row[0], Object.fromEntries(FIELDS.map((field, n) => [field, row[n]]))]));
+const loaded = new Map();
+let routes = 0;
+let isShown = false;
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter((child) => child || child === 0));
-  return node;
-}
-
-function table(columns, rows) {
-  const row = (tag) => (cells) =>
-    element("tr", {}, cells.map((cell) => element(tag, { className: "prose" }, cell)));
-  const parts = [element("thead", {}, row("th")(columns)), element("tbody", {}, rows.map(row("td")))];
-  return element("div", { className: "scroll", tabIndex: 0 }, element("table", {}, parts));
-}
-
-function wantedIds() {
-  return location.hash.slice(1).split(",").filter(Boolean).map(decodeURIComponent);
-}
-
-function route() {
-  const ids = new Set(wantedIds());
-  const runs = RUNS.filter(([id]) => !ids.size || ids.has(id));
-  if (ids.size === 1 && runs.length) {
-    view.replaceChildren("Loading…");
-    const onerror = () => view.replaceChildren(`${runs[0][1]} is missing. Run vmlbench report again.`);
-    document.head.append(element("script", { src: runs[0][1], onerror }));
-  } else {
-    showList(runs, ids.size - runs.length);
-  }
-  scrollTo(0, 0);
-}
-
-function showList(runs, missing) {
-  const list = element("div");
-  const draw = (query) => {
-    const words = query.toLowerCase().split(/\s+/);
-    const found = runs.filter((run) => words.every((word) => run.join(" ").toLowerCase().includes(word)));
-    const rows = found.slice(0, MAX_ROWS).map(([id, , task, method, variant, model, seed, score, flags]) => [
-      element("a", { href: `#${encodeURIComponent(id)}` }, `${task}, run ${seed + 1}`),
-      score,
-      element("span", { className: "red" }, flags),
-      [method, element("small", {}, variant)],
-      model,
-    ]);
-    const count = element("p", { className: "note" }, `${rows.length} of ${runs.length} runs`);
-    list.replaceChildren(table(["Run", "Score", "Flags", "Method", "Model"], rows), count);
-  };
-  const hint = "Filter by task, method, model or flag";
-  const oninput = (event) => draw(event.target.value);
-  view.replaceChildren(
-    element("h1", {}, "Runs"),
-    missing > 0 ? element("p", {}, `Not in this report: ${missing} of the runs asked for.`) : "",
-    runs.length > 20 ? element("input", { type: "search", placeholder: hint, ariaLabel: hint, oninput }) : "",
-    list,
-  );
-  draw("");
-}
-
-/** Each run's script calls this with its data: JSON, gzipped, in Base64. */
-async function receive(packed) {
+/** Each file of data calls this with its JSON, gzipped, in Base64. */
+function receive(packed) {
   const bytes = Uint8Array.from(atob(packed), (sign) => sign.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const run = await new Response(stream).json();
-  if (run.id === wantedIds()[0]) showRun(run);
+  document.currentScript.data = new Response(stream).json();
 }
 
-function showRun(run) {
-  let last = "";
-  const parts = run.parts.map((part) => {
-    const before = last;
-    last = part.description ?? last;
-    return fold("part", [element("b", {}, part.title), element("span", {}, part.summary)], () => body(part, before));
-  });
-  const facts = run.facts.flatMap(([name, fact]) => [element("dt", {}, name), element("dd", {}, fact)]);
-  const onclick = () => {
-    const open = parts.some((part) => !part.open);
-    parts.forEach((part) => (part.open = open));
-  };
-  view.replaceChildren(element("div", {},
-    element("h1", {}, run.id),
-    element("dl", {}, facts),
-    run.flags.map(([flag, why]) => element("p", { className: "flag" }, element("b", {}, `${flag}: `), why)),
-    last && block("The last description", last),
-    curve(run, parts),
-    element("p", {}, element("button", { onclick }, "Open or close all")),
-    parts,
-  ));
-  if (parts.length) parts[0].open = true;
+/** Resolves to the file's data, or to undefined if it is missing or damaged. */
+function load(path) {
+  if (!loaded.has(path)) {
+    const script = element("script", { src: path.split("/").map(encodeURIComponent).join("/") });
+    const ended = new Promise((resolve) => (script.onload = script.onerror = resolve));
+    loaded.set(path, ended.then(() => script.data).catch(() => undefined));
+    document.head.append(script);
+  }
+  return loaded.get(path);
 }
 
-/** A fold whose content is made when it is first opened. */
-function fold(className, summary, content) {
-  const node = element("details", { className }, element("summary", {}, summary));
-  node.addEventListener("toggle", () => node.append(element("div", {}, content())), { once: true });
-  return node;
+async function findCell(settings) {
+  const folder = settings.get("in") ?? "";
+  const staysInside = folder.split("/").every((name) => name && name !== "..");
+  const cells = staysInside && (await load(`${folder}/cells.js`));
+  return cells && Object.hasOwn(cells, settings.get("cell")) ? cells[settings.get("cell")] : null;
 }
 
-function block(title, text) {
-  return element("div", {}, title && element("h3", {}, title), element("div", { className: "text" }, text));
+/** Says which number the reader clicked. */
+function origin({ table: [title, href], place, text, detail }, ...more) {
+  return element("div", { className: "origin" },
+    element("a", { href }, title),
+    element("p", {}, `${place.join(" › ")}: `, element("b", {}, text), element("small", {}, detail)),
+    more,
+  );
 }
 
-function body({ description, texts = [], examples = [], calls = [] }, before) {
-  const changes = description ? diff(before, description).map(([tag, text]) => element(tag, {}, text)) : [];
-  const replies = () => calls.flatMap(({ place, role, text, thinking, failure }) => [
-    thinking && block(`${place}, thinking`, thinking),
-    block([place, role, failure].filter(Boolean).join(", "), text),
-  ]);
-  const failed = calls.filter((call) => call.failure).length;
-  const summary = `Replies and results (${calls.length}${failed ? `, ${failed} failed` : ""})`;
+function listView(ids, cell) {
+  const wanted = cell?.readings ?? (ids.length ? [...new Set(ids)] : [...RUNS.keys()]).map((run) => ({ run }));
+  const runs = wanted.filter(({ run }) => RUNS.has(run)).map((reading) => ({ ...RUNS.get(reading.run), ...reading }));
+  const missing = wanted.length - runs.length;
+  const quantities = new Set(runs.map((run) => run.quantity));
+  const scoreTitle = cell && quantities.size === 1 && ([...quantities][0] || cell.place.at(-1));
   return [
-    changes.length ? block(description === before ? "Description, unchanged" : "Description", changes) : "",
-    ...texts.map(([title, text]) => block(title, text)),
-    examples.length ? element("h3", {}, description === undefined ? "Examples" : "Batch, before the update") : "",
-    examples.length ? table(["Input", "Prediction", "Target"], examples) : "",
-    calls.length ? fold("replies", summary, replies) : "",
+    cell ? "The runs behind a number" : "Runs",
+    cell && origin(cell),
+    missing > 0 && notice(`Not in this report: ${counted(missing, "run")} that the address names.`, !runs.length && " Here are all runs."),
+    runs.length ? runList(runs, scoreTitle) : runList([...RUNS.values()]),
   ];
 }
 
-/** The score on each batch. A click on a point opens its step. */
-function curve(run, folds) {
-  const shape = (tag, attributes, ...children) => {
-    const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    Object.entries(attributes).forEach(([name, value]) => node.setAttribute(name, value));
-    node.append(...children);
-    return node;
-  };
-  const steps = run.parts.map((part, n) => ({ ...part, n })).filter((part) => part.score !== undefined);
-  if (steps.length < 2) return "";
-  const scores = steps.map((step) => step.score).sort((a, b) => a - b);
-  const log = run.log && scores[0] > 0;
-  const scale = log ? Math.log : (score) => score;
-  const [low, high] = [scores[0], scores.at(-1)];
-  const x = (step) => 60 + (430 * (step.n - steps[0].n)) / (steps.at(-1).n - steps[0].n);
-  const y = (score) => (high > low ? 110 - (100 * (scale(score) - scale(low))) / (scale(high) - scale(low)) : 60);
-  const label = (score) => shape("text", { x: 50, y: y(score) + 4, "text-anchor": "end" }, Number(score.toPrecision(3)));
-  const points = steps.map((step) => {
-    const point = shape("circle", { cx: x(step), cy: y(step.score), r: 3 }, shape("title", {}, `${step.title}: ${step.summary}`));
-    point.onclick = () => Object.assign(folds[step.n], { open: true }).scrollIntoView();
-    return point;
-  });
-  const line = shape("polyline", { points: steps.map((step) => `${x(step)},${y(step.score)}`).join(" ") });
+async function runView(run, cell) {
+  const data = await load(run.file);
+  const readings = (cell?.readings ?? []).filter((each) => each.run === run.id && each.text);
+  const isNews = (each) => ["quantity", "text", "failure"].some((field) => each[field] !== run[field]);
+  const parts = readings.filter(isNews).map(({ quantity, text, failure }) =>
+    element("p", {}, `This run's ${quantity || "part in it"}: `, element("b", { className: failure ? "red" : "" }, text), " ", failure));
   return [
-    element("h3", {}, `Score on each batch${log ? ", on a log scale" : ""}`),
-    shape("svg", { class: "curve", viewBox: "0 0 500 120" }, label(low), label(high), line, ...points),
+    `${run.task}, ${run.method}, run ${run.seed + 1}`,
+    cell && origin(cell, parts),
+    data ? runPage(run, data) : notice(`${run.file} is missing or damaged. Run vmlbench report again.`),
   ];
 }
 
+async function route() {
+  const [number, { ids, settings }] = [++routes, readAddress()];
+  isShown = false;
+  const cell = settings.has("cell") ? await findCell(settings) : undefined;
+  const run = ids.length === 1 && RUNS.get(ids[0]);
+  const [title, ...content] = run ? await runView(run, cell) : listView(ids, cell);
+  if (number !== routes) return; // The reader has gone on.
+  document.title = `${title} · vmlbench`;
+  const lost = cell === null && notice("The table's cell that the address names is not in this report.");
+  view.replaceChildren(element("div", {}, element("h1", {}, title), lost, content));
+  const target = document.getElementById(settings.get("at") ?? "");
+  target?.classList.add("target");
+  if (target && !history.state) target.scrollIntoView({ block: target.matches("tr") ? "center" : "start" });
+  else scrollTo(0, history.state?.scroll ?? 0);
+  isShown = true;
+}
+
+// The browser would restore the scroll position before the data has come.
+history.scrollRestoration = "manual";
+for (const event of ["scrollend", "click", "beforeunload"]) {
+  const keep = () => isShown && history.state?.scroll !== scrollY && history.replaceState({ scroll: scrollY }, "");
+  addEventListener(event, keep, { capture: true });
+}
 addEventListener("hashchange", route);
+view.append("Loading…");
 route();
