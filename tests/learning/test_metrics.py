@@ -157,7 +157,7 @@ def test_compare_export_and_the_site_use_the_tasks_metric(play, results, tmp_pat
 
     play(suite, "m3", "m500", "mute")
     monkeypatch.setattr(Registry, "installed", with_suite)
-    *_, differences, ranks = vmlbench.compare(results)
+    *_, differences, ranks, _answers = vmlbench.compare(results)
     assert [row[0].text.partition("@")[0] for row in ranks.rows] == [
         f"openai:{name}" for name in ("m3", "m500", "mute")
     ]

@@ -36,6 +36,40 @@ def test_best_at_5_keeps_to_five_seeds_and_the_rest_use_all(compared):
     assert (row[0], row[3], row[-1]) == ("a", "7", "better")
 
 
+LOW, HIGH = [1, 2, 1, 2, 1], [90, 80, 95, 85, 99]
+
+
+@pytest.mark.parametrize(
+    ("line", "curve", "answer"),
+    [
+        (LOW, [1, 900, 1, 900, 80], ["a is better than b", "1 of 2", "–", "1 of 2"]),
+        ([9000, 8000, 9500, 8500, 9000], HIGH, ["b is better than a", "1 of 2", "–", "1 of 2"]),
+        (LOW, [None] * 5, ["It depends on the task: a against b", "1 of 2", "1 of 2", "–"]),
+        ([1, 900, 1, 900, 80], HIGH, ["Can't tell a from b", "–", "–", "2 of 2"]),
+    ],
+)
+def test_a_pair_gets_one_answer(compared, line, curve, answer):
+    tables = compared((LINE, "a", line), (CURVE, "a", curve), (LINE, "b", HIGH), (CURVE, "b", HIGH))
+    assert texts(tables[-1]) == [answer]
+
+
+def test_more_tasks_give_a_pair_no_more_chances_of_a_verdict(compared):
+    narrow = compared((LINE, "a", [9, 8, 7, 6, 4]), (LINE, "b", [10] * 5))
+    assert texts(narrow[-1])[0][0] == "a is better than b"
+    tables = compared((CURVE, "a", [1, 900, 1, 900, 80]), (CURVE, "b", HIGH))
+    assert texts(tables[-1])[0][0] == "Can't tell a from b"
+    assert [row[-1] for row in texts(titled(tables, "Differences"))] == ["can't tell"] * 2
+    assert {row[2] for row in texts(titled(tables, "Mean rank"))} == {"0"}
+
+
+def test_runs_with_equal_settings_give_the_answer(compared, results):
+    store(runs_of(LINE, [9000, 8000, 9500, 8500, 9000], "a", {"epochs": 1}), results)
+    (row,) = compared((LINE, "b", HIGH))[-1].rows
+    assert (row[0].text, row[0].detail) == ("b is better than a", "their settings differ")
+    answers = [row[0] for row in texts(compared((LINE, "a", LOW))[-1])]
+    assert sorted(answers) == ["a is better than a [epochs=1]", "a is better than b"]
+
+
 def test_a_failed_run_ranks_last(compared):
     tables = compared((LINE, "a", [1, 1, None, None, None]), (LINE, "b", [9, 8, 9, 8, 9]))
     assert texts(tables[0])[0][1:4] == ["1.000", "failed", "failed"]

@@ -7,7 +7,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
-from vmlbench.analysis.contests import Contest
+from vmlbench.analysis.contests import Contest, Duel
+from vmlbench.analysis.rivalries import Rivalry, rivalries
 from vmlbench.analysis.spending import Bill
 
 Subject = Literal["model", "method"]
@@ -35,6 +36,17 @@ class Comparison:
         return any(len(contest.scores) > 1 for contest in self.contests)
 
     @cached_property
+    def rivalries(self) -> list[Rivalry]:
+        return list(rivalries(self.contests))
+
+    @cached_property
+    def duels(self) -> dict[Contest, list[Duel]]:
+        """Each contest's, with the p-values that the answer for their pair rests on."""
+        meetings = (meeting for each in self.rivalries for meeting in each.meetings)
+        final = {(each.contest, each.duel.sides): each.duel for each in meetings}
+        return {each: [final[each, duel.sides] for duel in each.duels] for each in self.contests}
+
+    @cached_property
     def shared(self) -> list[tuple[Contest, dict[str, float]]]:
         """The contests that all the ranked sides have run, with their ranks."""
         ranked = ((contest, contest.ranks(self.ranked)) for contest in self.contests)
@@ -46,7 +58,7 @@ class Comparison:
         by_task = defaultdict(list)
         for contest, ranks in self.shared:
             by_task[contest.task.name].append(ranks)
-        every = (duel for contest, _ in self.shared for duel in contest.duels)
+        every = (duel for contest, _ in self.shared for duel in self.duels[contest])
         duels = [duel for duel in every if set(duel.sides) <= set(self.ranked)]
         standings = [
             Standing(

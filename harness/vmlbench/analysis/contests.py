@@ -43,9 +43,14 @@ class Side:
     label: str
     scores: Scores
     is_plain: bool  # It doesn't depart from the protocol.
+    name: str  # For a model, its label without the departures.
+
+    @property
+    def departures(self) -> str:
+        return self.label.removeprefix(self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contest:
     task: Task[Any]
     common: str  # The method or the model that all the sides have.
@@ -61,6 +66,7 @@ class Contest:
 
     @cached_property
     def duels(self) -> list[Duel]:
+        """Corrected over this contest alone. `Comparison.duels` also corrects over the tasks."""
         first, *others = labels = list(self.scores)
         sides = [(other, first) for other in others]
         if len(labels) <= ALL_PAIRS_UP_TO:
@@ -87,7 +93,10 @@ def of_models(board: Board, arms: Sequence[Arm], order: Sequence[str] = ()) -> I
     """One for each arm. `order` names models, and those it leaves out follow alphabetically."""
     for arm in _distinct(arms):
         entrants = [entrant for entrant in board.entrants([arm]) if entrant.models]
-        sides = [Side(e.label, board.all_scores(arm, e), not e.departures) for e in entrants]
+        sides = [
+            Side(e.label, board.all_scores(arm, e), not e.departures, models_label(e.models))
+            for e in entrants
+        ]
         sides.sort(key=lambda side: [not side.scores.runs[0].uses_any([name]) for name in order])
         if sides:
             yield Contest(arm.task, _labelled(arm.method.name, arm.variant({})), sides)
@@ -104,7 +113,8 @@ def of_methods(board: Board, arms: Sequence[Arm], order: Sequence[str] = ()) -> 
                 seen.add(first)
                 own = first.manifest.variant | dict(entrant.departures)
                 terms = settings_label({key: own.pop(key) for key in TERMS if key in own})
-                side = Side(_labelled(arm.method.name, own), scores, not own)
+                label = _labelled(arm.method.name, own)
+                side = Side(label, scores, not own, label)
                 tests[arm.task.name, terms].append((frozenset(entrant.models.items()), side))
     for name, terms in sorted(tests, key=lambda test: ([*tasks].index(test[0]), test[1])):
         casts = {cast for cast, _ in tests[name, terms]}

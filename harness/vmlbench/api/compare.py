@@ -11,6 +11,7 @@ from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
 from vmlbench.own.unregistered import unregistered_arms
+from vmlbench.reporting.answers import TITLE as ANSWERS
 from vmlbench.reporting.comparison import FOLDER, comparison_page
 from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder
@@ -60,7 +61,8 @@ def compare(
         html = page_files(page, linked=Path(out, "runs.html").exists())
         folder = Folder(Path(out), lambda path: path.startswith(f"{FOLDER}/"))
         folder.write([*page.table_files(), *page.figure_files(), *html])
-    return Tables.beside([page], page.tables)
+    # A page is read from its top, and a terminal from its end.
+    return Tables.beside([page], sorted(page.tables, key=lambda table: table.title == ANSWERS))
 
 
 def _chosen(arms: Sequence[Arm], tasks: Sequence[str], methods: Sequence[str]) -> list[Arm]:

@@ -114,5 +114,9 @@ class Report:
         yield from front_files(Front(self._outline), linked, self._overviews, self._left_out)
         metrics = {name: task.metric for name, task in self._registry.tasks.items()}
         yield from run_files(
-            self._outline.runs, metrics, self._registry.methods, self._registry.flags
+            self._outline.runs,
+            self._outline.board.labels,
+            metrics,
+            self._registry.methods,
+            self._registry.flags,
         )

@@ -8,6 +8,7 @@ from vmlbench.analysis.comparison import Comparison
 from vmlbench.analysis.contests import Contest, Duel
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
+from vmlbench.reporting.answers import anchor, answers
 from vmlbench.reporting.cells import (
     arrow,
     percent,
@@ -42,7 +43,7 @@ def comparison_page(
     """A comparison of models may end with the differences between `methods`."""
     tables = [_quality(comparison, note), _spending(comparison)]
     if comparison.has_rivals:
-        tables.append(_differences(comparison))
+        tables = [answers(comparison), *tables, _differences(comparison)]
     if comparison.standings:
         tables.append(_ranks(comparison))
     if methods and methods.has_rivals:
@@ -67,7 +68,7 @@ def _quality(comparison: Comparison, note: str) -> Table:
     notes = [
         f"Best@{BEST_OF} picks among the first {BEST_OF} seeds, on the test set. The mean, "
         "its standard deviation and the median are over all seeds. A failed run ranks last "
-        "and leaves no mean."
+        "and leaves no mean. These numbers describe, and are no test."
     ]
     subject = comparison.subject
     if not comparison.has_rivals:
@@ -110,8 +111,11 @@ def _differences(comparison: Comparison) -> Table:
         verdict = Cell(OUTCOMES[duel.outcome(first)], duel.reason)
         return [Cell(first, f"against {second}"), *effect_cells(duel.paired, duel.p), verdict]
 
-    sections = [Section(list(map(row, each.duels)), _title(each)) for each in comparison.contests]
-    note = "The correction is over the pairs of one section."
+    sections = [
+        Section(list(map(row, duels)), _title(each), anchor(comparison, each))
+        for each, duels in comparison.duels.items()
+    ]
+    note = "The correction is over the pairs of a section, and over the sections of a pair."
     columns = [f"{comparison.subject.capitalize()}s", *COLUMNS, "Verdict"]
     return Table("Differences", columns, sections, [RULE, note])
 

@@ -9,7 +9,7 @@ import msgspec
 from vmlbench.chat import Record
 from vmlbench.store.journal import Entry
 
-FAILURES = {"truncated": "cut off"}  # In the tables' words.
+FAILURES = {"truncated": "cut off", "overflow": "overflowed"}  # In the tables' words.
 
 
 class Call(Record, frozen=True):

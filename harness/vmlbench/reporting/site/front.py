@@ -10,8 +10,8 @@ from vmlbench.analysis.verdicts import Verdict
 from vmlbench.reporting.claims import Claim
 from vmlbench.reporting.outline import Outline
 from vmlbench.reporting.scorecard import ACROSS_MODELS, Card, Judgement
-from vmlbench.reporting.site.runs import model_of
 from vmlbench.reporting.table import Table
+from vmlbench.store.records import models_label
 from vmlbench.store.runs import StoredRun
 
 
@@ -46,7 +46,7 @@ class Front:
         runs = defaultdict(list)
         for run in self.outline.runs:
             if run.complete and run.manifest.models:
-                runs[model_of(run)].append(run)
+                runs[models_label(self.outline.board.labels.of(run))].append(run)
         claims = {card.name: _tally([card]) for card in self.outline.cards}
         models = [Model(label, runs[label], claims.get(label, {})) for label in sorted(runs)]
         return sorted(models, key=lambda model: -len(model.runs))

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
+from vmlbench.analysis.labels import ModelLabels
 from vmlbench.analysis.scores import Scores
 from vmlbench.errors import StoreError
 from vmlbench.hpo.tuning import read_trials
@@ -31,6 +32,7 @@ UNKNOWN = Metric("", "score", is_loss=True, max_unanswered=1)
 
 def run_files(
     runs: Iterable[StoredRun],
+    labels: ModelLabels,
     metrics: Mapping[str, Metric],
     methods: Methods,
     flags: Sequence[Flags],
@@ -64,21 +66,20 @@ def run_files(
         }
         file = f"site/runs/{digest(run.id)}.js"
         yield packed(file, page)
-        listing.append(_listed(run, metric) | {"flags": ", ".join(raised), "file": file})
+        listing.append(
+            _listed(run, metric, models_label(labels.of(run)))
+            | {"flags": ", ".join(raised), "file": file}
+        )
     listing.sort(key=lambda row: [row[k] for k in ("task", "method", "variant", "model", "seed")])
     rows = b",\n".join(msgspec.json.encode(list(row.values())) for row in listing).decode()
     fields = msgspec.json.encode([*listing[0]] if listing else []).decode()
     yield Output.text("site/list.js", f"const FIELDS = {fields};\nconst ROWS = [\n{rows}\n];\n")
 
 
-def model_of(run: StoredRun) -> str:
-    return models_label({role: model.title for role, model in run.manifest.models.items()})
-
-
-def _listed(run: StoredRun, metric: Metric | None) -> dict[str, Any]:
+def _listed(run: StoredRun, metric: Metric | None, model: str) -> dict[str, Any]:
     manifest = run.manifest
     row = {"id": run.id, "task": manifest.task, "method": manifest.method, "variant": run.variant}
-    names: dict[str, Any] = row | {"model": model_of(run), "seed": manifest.seed}
+    names: dict[str, Any] = row | {"model": model, "seed": manifest.seed}
     if not (metric and run.complete):
         score: dict[str, Any] = {
             "quantity": "",
