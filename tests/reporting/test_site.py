@@ -48,7 +48,7 @@ def site(made, reported, tmp_path_factory):
 
         run("llms", "mute", task="linear", method="vml", seeds=2, settings={"steps": 2})
         run("llms", "wild", task="linear", method="vml", seeds=1, settings={"steps": 4})
-        run("vml-vs-icl", "a", task="linear", method="icl", seeds=3)
+        run("vml-vs-icl", "wild", task="linear", method="icl", seeds=1)
         run("hpo-functions", "tuner", task="branin", method="llm", seeds=1, settings={"trials": 6})
     shutil.copytree(reported, site)
     vmlbench.report(results, site, suite=["llms", "quickstart"])
@@ -113,7 +113,7 @@ def test_a_step_outlasts_reload_and_back(tab, site, runs):
     tab.until("location.hash.includes('step-19.1')")
     tab.reload()
     tab.until(OPEN, ["step-19"])
-    tab.until(in_view("#step-19 .beneath .text"))
+    tab.until(in_view("#step-19 td details[open]"))
 
     tab.click(".curve a[aria-label^='Step 12,'] circle")
     tab.until(OPEN, ["step-12"])

@@ -1,6 +1,8 @@
 // The address holds all that the reader chose, so reload, Back and a copied link show the same.
 // It ends in #IDS?SETTINGS. No id lists all runs, several list those, and one opens that run.
 
+let shownAddress = null; // The address changes before the page does.
+
 function readAddress() {
   const [, ids, query] = location.hash.match(/^#?([^?]*)\??(.*)$/s);
   return { ids: ids.split(",").filter(Boolean).map(decoded), settings: new URLSearchParams(query) };
@@ -25,5 +27,11 @@ function addressOf(ids, kept, changes = {}) {
 /** Change settings in place, so that Back leaves the page and does not undo each click. */
 function remember(changes) {
   const address = addressOf(readAddress().ids, null, changes);
-  if (address !== location.hash) history.replaceState(history.state, "", address);
+  if (location.hash !== shownAddress || address === shownAddress) return;
+  history.replaceState(history.state, "", address);
+  shownAddress = location.hash;
+}
+
+function rememberScroll() {
+  if (location.hash === shownAddress && history.state?.scroll !== scrollY) history.replaceState({ scroll: scrollY }, "");
 }

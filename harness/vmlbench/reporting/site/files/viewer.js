@@ -4,7 +4,6 @@ const view = document.getElementById("view");
 const RUNS = new Map(ROWS.map((row) => [row[0], Object.fromEntries(FIELDS.map((field, n) => [field, row[n]]))]));
 const loaded = new Map();
 let routes = 0;
-let isShown = false;
 
 /** Each file of data calls this with its JSON, gzipped, in Base64. */
 function receive(packed) {
@@ -69,7 +68,7 @@ async function runView(run, cell) {
 
 async function route() {
   const [number, { ids, settings }] = [++routes, readAddress()];
-  isShown = false;
+  shownAddress = null;
   const cell = settings.has("cell") ? await findCell(settings) : undefined;
   const run = ids.length === 1 && RUNS.get(ids[0]);
   const [title, ...content] = run ? await runView(run, cell) : listView(ids, cell);
@@ -79,17 +78,15 @@ async function route() {
   view.replaceChildren(element("div", {}, element("h1", {}, title), lost, content));
   const target = document.getElementById(settings.get("at") ?? "");
   target?.classList.add("target");
-  if (target && !history.state) target.scrollIntoView({ block: target.matches("tr") ? "center" : "start" });
+  const start = target ?? document.getElementById(settings.get("open")?.split(" ").at(-1) ?? "");
+  if (start && !history.state) start.scrollIntoView({ block: start.matches("tr") ? "center" : "start" });
   else scrollTo(0, history.state?.scroll ?? 0);
-  isShown = true;
+  shownAddress = location.hash;
 }
 
 // The browser would restore the scroll position before the data has come.
 history.scrollRestoration = "manual";
-for (const event of ["scrollend", "click", "beforeunload"]) {
-  const keep = () => isShown && history.state?.scroll !== scrollY && history.replaceState({ scroll: scrollY }, "");
-  addEventListener(event, keep, { capture: true });
-}
+for (const event of ["scrollend", "click", "beforeunload"]) addEventListener(event, rememberScroll, { capture: true });
 addEventListener("hashchange", route);
 view.append("Loading…");
 route();
