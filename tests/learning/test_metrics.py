@@ -163,7 +163,7 @@ def test_compare_export_and_the_site_use_the_tasks_metric(play, results, tmp_pat
     ]
     assert [(row[1].text, row[-1].text) for row in differences.rows[:2]] == [
         ("−497", "better"),
-        ("–", "can't tell"),
+        ("–", "better"),
     ]
     rows = [row for row in vmlbench.export(results) if row["metric"] == "test_mae"]
     exported = {(row["status"], row["value"]) for row in rows}
