@@ -169,7 +169,7 @@ def test_compare_export_and_the_site_use_the_tasks_metric(play, results, tmp_pat
     exported = {(row["status"], row["value"]) for row in rows}
     assert exported == {("complete", 3), ("complete", 500), ("failed", fmean(TEST) - fmean(TRAIN))}
     vmlbench.report(results, tmp_path / "out")
-    scores = re.findall(r'"MAE: (.*?)"', (tmp_path / "out/site/list.js").read_text("utf-8"))
+    scores = re.findall(r'"MAE","(.*?)"', (tmp_path / "out/site/list.js").read_text("utf-8"))
     assert set(scores) == {"3.000", "500.000", "failed"}
     assert not any(check.faults or check.unchecked for check in vmlbench.verify(results))
 
