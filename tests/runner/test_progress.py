@@ -7,7 +7,7 @@ from vmlbench.runner import progress
 
 
 class Job:
-    skip_reason, calls_left = "", 30
+    id, skip_reason, calls_left = "run", "", 30
 
 
 def test_the_time_left_leaves_out_the_wait_for_the_first_reply(monkeypatch):

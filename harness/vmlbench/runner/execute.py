@@ -12,7 +12,7 @@ from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Request
 from vmlbench.context import RESCORED, Context
 from vmlbench.errors import DivergenceError, ServiceError, StoreError
-from vmlbench.events import Callback
+from vmlbench.events import Callback, Event
 from vmlbench.learning.dataset import SCORED_TESTS
 from vmlbench.method import Outcome
 from vmlbench.runner.forecast import Forecast
@@ -78,9 +78,14 @@ class Executor:
     def __init__(
         self, gateways: Collection[Gateway], progress: Progress, forecast: Forecast, send: Callback
     ) -> None:
-        self.gateways, self.progress, self.forecast, self.send = gateways, progress, forecast, send
+        self.gateways, self.progress, self.forecast = gateways, progress, forecast
+        self._to_callbacks = send
         self.write_error: WriteError | None = None
         self._out_of_budget = ""
+
+    def send(self, event: Event) -> None:
+        self.progress.learning.take(event)
+        self._to_callbacks(event)
 
     def halt(self, error: WriteError) -> None:
         """Start no more runs or calls, since their replies could not be kept."""

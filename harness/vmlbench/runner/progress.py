@@ -1,4 +1,4 @@
-"""Live progress on standard error: runs, calls, tokens and time left."""
+"""Live progress on standard error: runs, calls, tokens, time left and what is being learned."""
 
 import time
 from collections import defaultdict
@@ -6,22 +6,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
+from rich.text import Text
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Usage
 from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
-from vmlbench.runner.notebook_line import notebook_line
+from vmlbench.runner.learning_view import MOST_LINES, LearningView
+from vmlbench.runner.notebook_lines import notebook_lines
 from vmlbench.runner.notices import say
 from vmlbench.store.records import Loss
 
 LOG_SECONDS = 30  # Between lines, where there is no terminal.
 FEWEST_REPLIES = 10  # From which the time left is told.
+NOTEBOOK_WIDTH = 100
+# For a terminal whose encoding lacks them.
+_ASCII = str.maketrans("·→…▁▂▃▄▅▆▇█", "|>~_.,-=+*#")
 
 
 class Progress:
@@ -32,6 +37,7 @@ class Progress:
         self.cost: float | None = 0.0
         self.lost = Loss()
         self.left_out: defaultdict[str, set[str]] = defaultdict(set)  # Settings, by model.
+        self.learning = LearningView(jobs)
         self._open = {job for job in jobs if not job.skip_reason}
         self._runs, self._done = len(self._open), 0
         self._told: set[str] = set()
@@ -53,7 +59,8 @@ class Progress:
 
     @property
     def _is_live(self) -> bool:
-        return self.console.is_terminal or self.console.is_jupyter
+        console = self.console  # FORCE_COLOR makes Rich take a pipe for a terminal.
+        return console.is_jupyter or (console.is_interactive and console.file.isatty())
 
     def ended(self, job: Job) -> None:
         """Count a run. A stopped model is told of at once, as the others may go on for hours."""
@@ -91,17 +98,32 @@ class Progress:
             parts.append(f"{timedelta(seconds=round(each * left))} left")
         return " · ".join(parts)
 
-    def _bar(self) -> RenderableType:
-        row = Table.grid(padding=(0, 1))
-        row.add_row(ProgressBar(self.calls + self.calls_left or 1, self.calls, 12), self.line())
-        return row
+    def _for_terminal(self) -> RenderableType:
+        console, row = self.console, Table.grid(padding=(0, 1))
+        bar = ProgressBar(self.calls + self.calls_left or 1, self.calls, 12)
+        row.add_row(bar, self._encodable(Text(self.line())))
+        # What scrolls off the screen could not be erased.
+        height = console.height - len(console.render_lines(row)) - 1
+        lines = self.learning.lines(console, console.width, height)
+        return Group(row, *map(self._encodable, lines))
+
+    def _encodable(self, line: Text) -> Text:
+        """Python would spell out what the encoding lacks, which makes the line longer."""
+        if self.console.options.ascii_only:
+            encoding = self.console.encoding
+            line.plain = line.plain.translate(_ASCII).encode(encoding, "replace").decode(encoding)
+        return line
+
+    def _for_notebook(self) -> str:
+        lines = self.learning.lines(self.console, NOTEBOOK_WIDTH, MOST_LINES)
+        return "\n".join([self.line(), *(line.plain for line in lines)])
 
     @contextmanager
     def showing(self) -> Iterator[None]:
         live: AbstractContextManager[object] = nullcontext()
         if self._is_live and not self.console.quiet:
-            bar = Live(console=self.console, get_renderable=self._bar, transient=True)
-            live = notebook_line(self.line) if self.console.is_jupyter else bar
+            bar = Live(console=self.console, get_renderable=self._for_terminal, transient=True)
+            live = notebook_lines(self._for_notebook) if self.console.is_jupyter else bar
         with live:
             yield
         if self.calls or self.lost.calls:

@@ -1,4 +1,4 @@
-"""A line of a notebook's output that keeps itself current. Rich would need ipywidgets for one."""
+"""Lines of a notebook's output that keep themselves current. Rich would need ipywidgets."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ REFRESH_SECONDS = 0.5
 
 
 @contextmanager
-def notebook_line(text: Callable[[], str]) -> Iterator[None]:
+def notebook_lines(text: Callable[[], str]) -> Iterator[None]:
     from IPython.display import DisplayHandle
 
     handle, ended = DisplayHandle(), Event()
