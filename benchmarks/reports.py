@@ -1,67 +1,72 @@
-"""How `vmlbench report --tables-only` grows with the number of runs.
+"""How long `vmlbench report` takes on the committed results, and on ten times as many.
 
-    python -m benchmarks.reports [RUNS ...]
+    python -m benchmarks.reports [COPIES ...]
 
-The runs have made-up scores: five seeds of VML and ICL on four tasks, for ever more models.
+Each copy has its models under other names, and its runs with no model under other seeds.
 """
 
-import gzip
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 
 import msgspec
+from msgspec.structs import replace
 
-from tests.reporting.made_up import runs_of, spending
-from vmlbench.methods.icl import ICL
-from vmlbench.methods.trace import Point, Step, Test, Trace
-from vmlbench.methods.vml import VML
-from vmlbench.store.runs import DETAILS, MANIFEST, RESULT
-from vmlbench.suite import Arm
-from vmlbench_suites.vml.tasks.plane import BLOBS, CIRCLES
-from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL
+from vmlbench.store.records import Manifest, ModelRecord
+from vmlbench.store.runs import MANIFEST, load_runs
 
-ARMS = [
-    Arm(task, method) for task in (LINEAR, POLYNOMIAL, BLOBS, CIRCLES) for method in (VML(), ICL())
-]
-SEEDS = 5
+RESULTS = Path(__file__).parents[1] / "results"
 
 
-def fill(results: Path, count: int) -> None:
-    random = Random(0)
-    points = [Point(str(x), 3.0 * x, (x,)) for x in range(100)]
-    steps = (Step(list(range(10)), [1.0] * 10, 1.0, "reason " * 200, "word " * 50),) * 20
-    trace = Trace(points, points[:40], [Test(20, [1.0] * 40, 1.0)], steps)
-    details = gzip.compress(msgspec.json.encode(trace))
-    for model in range(count // (len(ARMS) * SEEDS)):
-        for arm in ARMS:
-            values = [random.random() for _ in range(SEEDS)]
-            extra = {"train_mse": 1.0, "early_train_mse": 2.0}
-            for run in spending(runs_of(arm, values, f"model-{model + 1}B", **extra), cost=0.1):
-                (results / run.id).mkdir(parents=True)
-                (results / run.id / MANIFEST).write_bytes(msgspec.json.encode(run.manifest))
-                (results / run.id / RESULT).write_bytes(msgspec.json.encode(run.result))
-                (results / run.id / DETAILS).write_bytes(details)
+def renamed(model: ModelRecord, copy: int) -> ModelRecord:
+    names = {"spec": f"{model.spec}-v{copy}", "label": f"{model.label}-v{copy}"}
+    return replace(model, **names, identity=model.identity | {"name": names["spec"]})
 
 
-def measure(folder: str) -> tuple[float, float, float]:
-    """Return the seconds by the clock, the CPU seconds and the peak megabytes of the command."""
-    command = [sys.executable, "-m", "vmlbench", "report", "--tables-only"]
+def copied(manifest: Manifest, copy: int) -> Manifest:
+    manifest = replace(manifest, id=f"{manifest.id}-{copy}")
+    if not manifest.models:
+        return replace(manifest, seed=manifest.seed + 1000 * copy)
+    models = {role: renamed(model, copy) for role, model in manifest.models.items()}
+    return replace(manifest, models=models, setup=f"{manifest.setup}-{copy}")
+
+
+def fill(results: Path, copies: int) -> int:
+    """Return the number of runs."""
+    runs = load_runs(RESULTS)
+    for run in runs:
+        for copy in range(copies):
+            manifest = copied(run.manifest, copy) if copy else run.manifest
+            shutil.copytree(run.folder, results / manifest.id)
+            (results / manifest.id / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+    return len(runs) * copies
+
+
+def measure(title: str, folder: str, *options: str) -> None:
+    """The CPU time is that of all the command's processes, and the memory that of the largest."""
+    command = [sys.executable, "-m", "vmlbench", "report", *options]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The report failed.")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    figures = len(list(Path(folder, "reports").rglob("*.pdf")))
+    print(
+        f"  {title:<12} {seconds:6.1f} s, {cpu:6.1f} s of CPU, "
+        f"{usage.ru_maxrss / 1024:4.0f} MB, {figures} figures",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
-    for count in list(map(int, sys.argv[1:])) or [1_000, 10_000]:
+    for copies in list(map(int, sys.argv[1:])) or [1, 10]:
         with TemporaryDirectory() as folder:
-            fill(Path(folder, "results"), count)
-            seconds, cpu, megabytes = measure(folder)
-        print(f"{count:>7,} runs: {seconds:5.1f} s, {cpu:5.1f} s of CPU, {megabytes:4.0f} MB")
+            print(f"{fill(Path(folder, 'results'), copies):,} runs")
+            measure("tables only", folder, "--tables-only", "--out", "tables")
+            measure("first", folder)
+            measure("repeated", folder)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 
@@ -32,7 +33,17 @@ class _Steps(Struct):
     steps: tuple[_Step, ...] = ()
 
 
+# Many cells ask about one run. A run that is opened again is another key, so none is out of date.
+_counted: WeakKeyDictionary[StoredRun, Updates] = WeakKeyDictionary()
+
+
 def updates_of(run: StoredRun) -> Updates:
+    if run not in _counted:
+        _counted[run] = _count(run)
+    return _counted[run]
+
+
+def _count(run: StoredRun) -> Updates:
     if not run.complete:
         return Updates()
     questions, unanswered = _questions(run)
