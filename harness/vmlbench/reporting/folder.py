@@ -1,7 +1,8 @@
 """The `reports/` folder. An inventory tells the files that vmlbench wrote from a user's."""
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
@@ -13,6 +14,7 @@ from vmlbench.chat import Record
 from vmlbench.errors import UsageError
 from vmlbench.store.files import read_bytes, read_json, write_json, writing
 from vmlbench.support.hashing import digest
+from vmlbench.support.processes import in_processes
 
 INVENTORY = ".vmlbench.json"
 _DRAFT = ".vmlbench-draft-"
@@ -23,6 +25,7 @@ class Output:
     path: str  # Within the folder, with forward slashes.
     recipe: str  # A digest of what it shows. Unlike its bytes, that is the same on any machine.
     make: Callable[[], bytes]
+    is_slow: bool = False  # It is worth another process, where those of one recipe stay together.
 
     @classmethod
     def text(cls, path: str, text: str) -> Self:
@@ -56,11 +59,10 @@ class Folder:
                 shutil.rmtree(abandoned)
             with TemporaryDirectory(prefix=_DRAFT, dir=self.root) as aside:
                 wanted, drafts = {}, {}
-                for number, output in enumerate(outputs):
-                    if self._is_current(output):
+                for number, (output, content) in enumerate(self._made(outputs)):
+                    if content is None:
                         wanted[output.path] = self.items[output.path]
                         continue
-                    content = output.make()
                     wanted[output.path] = _Item(output.recipe, (_digest(content),))
                     self._refuse_users_file(output.path, wanted[output.path])
                     drafts[output.path] = Path(aside, str(number))
@@ -70,6 +72,20 @@ class Folder:
                 self._remove(path)
         kept = {path: item for path, item in self.items.items() if not self.in_scope(path)}
         self._save(kept | wanted)
+
+    def _made(self, outputs: Iterable[Output]) -> Iterator[tuple[Output, bytes | None]]:
+        """Give each output with its content, or with None if its file is current."""
+        slow = defaultdict(list)
+        for output in outputs:
+            if self._is_current(output):
+                yield output, None
+            elif output.is_slow:
+                slow[output.recipe].append(output)
+            else:
+                yield output, output.make()
+        groups = list(slow.values())
+        for group, contents in zip(groups, in_processes(_make_all, groups), strict=True):
+            yield from zip(group, contents, strict=True)
 
     def _move_in(self, drafts: dict[str, Path], wanted: dict[str, _Item]) -> None:
         either = {path: _Item("", self._known(path) + wanted[path].contents) for path in drafts}
@@ -111,6 +127,10 @@ class Folder:
 
     def _on_disk(self, path: str) -> str | None:
         return _digest(read_bytes(self.root / path)) if (self.root / path).exists() else None
+
+
+def _make_all(outputs: list[Output]) -> list[bytes]:
+    return [output.make() for output in outputs]
 
 
 def _digest(content: bytes) -> str:

@@ -14,6 +14,7 @@ from vmlbench.reporting.folder import Output
 from vmlbench.reporting.formats.latex import latex
 from vmlbench.reporting.formats.markdown import escape, footer, markdown
 from vmlbench.reporting.formats.spreadsheet import spreadsheet
+from vmlbench.reporting.marks import Plot
 from vmlbench.reporting.table import Table
 from vmlbench.support.hashing import digest
 
@@ -101,22 +102,33 @@ def contents(pages: Iterable[Page]) -> Output:
     return Output.text(CONTENTS, "\n".join(lines) + "\n")
 
 
-def _plots(folder: str, names: FigureNames, figure: Figure) -> Iterator[Output]:
-    @cache
-    def files() -> dict[str, bytes]:
+@dataclass(frozen=True)
+class _Drawing:
+    """It can be sent to another process, where it is drawn once for all its files."""
+
+    figure: Plot
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
         from vmlbench.reporting.plotting import plot, plot_narrow
 
-        return plot(figure) | {"narrow": plot_narrow(figure)}
+        return plot(self.figure) | {"narrow": plot_narrow(self.figure)}
 
-    content = _rounded(asdict(replace(figure, notes=(), gaps=())))
-    recipe = digest([content, _plotting_code()])
+    def file(self, kind: str) -> bytes:
+        return self._files[kind]
+
+
+def _plots(folder: str, names: FigureNames, figure: Figure) -> Iterator[Output]:
+    drawing = _Drawing(Plot(figure.title, figure.panels, figure.columns))
+    recipe = digest([_rounded(asdict(drawing.figure)), _plotting_code()])
     for kind, name in names._asdict().items():
-        yield Output(f"{folder}/{name}", recipe, partial(lambda kind: files()[kind], kind))
+        yield Output(f"{folder}/{name}", recipe, partial(drawing.file, kind), is_slow=True)
 
 
 @cache
 def _plotting_code() -> str:
-    return digest(Path(__file__).with_name("plotting.py").read_text(encoding="utf-8"))
+    modules = (Path(__file__).with_name(name) for name in ("plotting.py", "text.py"))
+    return digest([module.read_text(encoding="utf-8") for module in modules])
 
 
 def _rounded(value: Any) -> Any:

@@ -15,6 +15,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.figure import Figure as Canvas
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from vmlbench.reporting.marks import Band, Level, Line, Mark, Panel, Plot, Points, Regions, Span
@@ -55,9 +56,7 @@ def plot(figure: Plot) -> dict[str, bytes]:
     """Return the figure's files by their suffix."""
     with _style():
         canvas = _draw(figure, min(figure.columns, len(figure.panels)), LEAST_WIDTH)
-        svg = _saved(canvas, "svg")
-        canvas.set_layout_engine("none")  # The first layout serves both.
-        return {"svg": svg, "pdf": _saved(canvas, "pdf")}
+        return {suffix: _saved(canvas, suffix) for suffix in _UNDATED}
 
 
 def plot_narrow(figure: Plot) -> bytes:
@@ -108,7 +107,7 @@ class _Legend:
 def _draw(figure: Plot, columns: int, least_width: float) -> Canvas:
     rows = math.ceil(len(figure.panels) / columns)
     width = max(columns * PANEL_WIDTH, least_width)
-    canvas, legend = Canvas(layout="constrained"), _Legend()
+    canvas, legend = Canvas(layout=(layout := ConstrainedLayoutEngine())), _Legend()
     room = int(width / columns * 12)  # Characters across a panel.
     heights = []
     for index, panel in enumerate(figure.panels):
@@ -127,6 +126,8 @@ def _draw(figure: Plot, columns: int, least_width: float) -> Canvas:
     entries = sum(len(label.splitlines()) for label in labels)
     margins = 0.2 + 0.2 * (len(title.splitlines()) + math.ceil(entries / across))
     canvas.set_size_inches(width, rows * (PANEL_HEIGHT + max(heights)) + margins)
+    layout.execute(canvas)
+    canvas.set_layout_engine(None)  # With any engine, even "none", each file is drawn twice.
     return canvas
 
 
