@@ -44,7 +44,7 @@ LOW, HIGH = [1, 2, 1, 2, 1], [90, 80, 95, 85, 99]
     [
         (LOW, [1, 900, 1, 900, 80], ["a is better than b", "1 of 2", "–", "1 of 2"]),
         ([9000, 8000, 9500, 8500, 9000], HIGH, ["b is better than a", "1 of 2", "–", "1 of 2"]),
-        (LOW, [None] * 5, ["It depends on the task: a against b", "1 of 2", "1 of 2", "–"]),
+        (LOW, [None] * 5, ["It depends: a against b", "1 of 2", "1 of 2", "–"]),
         ([1, 900, 1, 900, 80], HIGH, ["Can't tell a from b", "–", "–", "2 of 2"]),
     ],
 )

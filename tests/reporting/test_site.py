@@ -183,6 +183,13 @@ def test_the_first_page_sets_each_model_against_the_published(page, runs):
     expect(page.locator(".runs tbody tr")).to_have_count(2)
 
 
+def test_the_comparison_leads_with_its_answers(page):
+    page.get_by_role("link", name="Which of them is better").click()
+    expect(page.locator("h2").first).to_have_text("Which is better")
+    page.locator("section td a").first.click()
+    expect(page.locator("tbody:target")).to_contain_text("against")
+
+
 def test_a_number_leads_to_its_runs_and_on_to_each_step(page, runs):
     page.get_by_role("link", name="llms", exact=True).click()
     page.get_by_role("link", name="Best@3").first.click()

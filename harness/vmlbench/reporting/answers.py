@@ -7,10 +7,11 @@ from vmlbench.analysis.comparison import Comparison
 from vmlbench.analysis.contests import Contest
 from vmlbench.analysis.rivalries import Meeting, Rivalry
 from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.reporting.text import counted
 from vmlbench.support.hashing import digest
 
 TITLE = "Which is better"
-NAMED = 4  # Tasks in a cell.
+NAMED = 4  # Contests in a cell.
 NOTE = (
     "One side is better if it wins a test under Differences and loses none. Only those tests "
     "decide: a best run, a mean or a rank can favour either side by chance."
@@ -28,7 +29,7 @@ def answers(comparison: Comparison) -> Table:
     uneven = {each.names: len(each.meetings) for each in comparison.rivalries if not each.is_even}
     rows = [
         _row(comparison, each, uneven.get(each.names, 0))
-        for each in comparison.rivalries
+        for each in sorted(comparison.rivalries, key=lambda each: -len(each.meetings))
         if each.is_even or each.names not in even
     ]
     columns = ["Answer", "Better on", "Worse on", "Can't tell on"]
@@ -41,14 +42,14 @@ def _row(comparison: Comparison, rivalry: Rivalry, uneven: int) -> list[Cell]:
     if lost and not won:
         first, second, won, lost = second, first, lost, won
     if won and lost:
-        answer = f"It depends on the task: {first} against {second}"
+        answer = f"It depends: {first} against {second}"
     else:
         answer = f"{first} is better than {second}" if won else f"Can't tell {first} from {second}"
     remarks = [] if won else [Counter(each.duel.reason for each in open_).most_common(1)[0][0]]
     if not rivalry.is_even:
         remarks.append("their settings differ")
     elif uneven:
-        remarks.append(f"leaving out {uneven} in which their settings differ")
+        remarks.append(f"leaving out {counted(uneven, 'test')} in which their settings differ")
     lists = (_contests(comparison, some, len(rivalry.meetings)) for some in (won, lost, open_))
     return [Cell(answer, "\n".join(remarks)), *lists]
 
@@ -56,7 +57,7 @@ def _row(comparison: Comparison, rivalry: Rivalry, uneven: int) -> list[Cell]:
 def _contests(comparison: Comparison, meetings: Sequence[Meeting], total: int) -> Cell:
     if not meetings:
         return Cell(DASH)
-    names = list(dict.fromkeys(each.contest.task.name for each in meetings))
+    names = list(dict.fromkeys(each.contest.name for each in meetings))
     shown = names[:NAMED] + ([f"and {len(names) - NAMED} more"] if names[NAMED:] else [])
     see = anchor(comparison, meetings[0].contest)
     return Cell(f"{len(meetings)} of {total}", "\n".join(shown), see=see)

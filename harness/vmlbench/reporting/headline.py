@@ -5,8 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.gaps import NOT_RUN
 from vmlbench.analysis.scores import Scores
-from vmlbench.reporting.cells import arrow, best_cell, mean_cell, number
+from vmlbench.reporting.cells import (
+    arrow,
+    best_cell,
+    mean_and_spread,
+    mean_cell,
+    number,
+    score_cell,
+)
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.reporting.text import counted
 from vmlbench.store.records import models_label, settings_label
@@ -61,7 +69,10 @@ class AgainstPublished:
         return replace(scores, seeds=min(scores.seeds, self.best_of))
 
     def _best(self, scores: Scores) -> Cell:
-        return best_cell(scores, _decimals(scores), heading=self.best_of)
+        decimals = _decimals(scores)
+        text = best_cell(scores, decimals, heading=self.best_of).text
+        spread = mean_and_spread(scores, decimals) if len(scores.runs) > 1 else ""
+        return score_cell(_started(scores), text, spread)
 
     def _standing(self, row: Sequence[Scores]) -> str:
         places = [self._place(scores) for scores in row if scores.runs]
@@ -84,7 +95,12 @@ def _heading(name: str, arm: Arm) -> str:
 
 
 def _mean(scores: Scores) -> Cell:
-    return mean_cell(scores, _decimals(scores))
+    return mean_cell(_started(scores), _decimals(scores))
+
+
+def _started(scores: Scores) -> Scores:
+    """Keep quiet about runs that no one began. The suite's own tables have their commands."""
+    return replace(scores, missing=tuple(each for each in scores.missing if each.state != NOT_RUN))
 
 
 def _decimals(scores: Scores) -> int:

@@ -36,8 +36,10 @@ def cells_file(folder: str, tables: Mapping[str, Table]) -> Output:
 
 
 def _place(table: Table, section: Section, row: Sequence[Cell], n: int) -> list[str]:
-    name = f"{row[0].text} {row[0].detail}".strip() if n else ""
-    return [each for each in (section.title, name, table.columns[n]) if each]
+    name = f"{row[0].text}\n{row[0].detail}" if n else ""
+    return [
+        ", ".join(each.splitlines()) for each in (section.title, name, table.columns[n]) if each
+    ]
 
 
 def _key(table: Table, section: Section, row: Sequence[Cell], n: int) -> str:

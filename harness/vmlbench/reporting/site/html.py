@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from vmlbench.reporting.comparison import FOLDER as COMPARISON
 from vmlbench.reporting.folder import Output
 from vmlbench.reporting.page import Page, figure_names, table_names
 from vmlbench.reporting.scorecard import FOLDER as SCORECARD
@@ -52,6 +53,7 @@ def _address(folder: str) -> str:
 
 
 def _html(path: str, template: str, **values: Any) -> Output:
-    links = {"address": _address, "cell_link": cell_link, "SCORECARD": SCORECARD}
+    links = {"address": _address, "cell_link": cell_link}
+    folders = {"SCORECARD": SCORECARD, "COMPARISON": COMPARISON}
     names = {"table_names": table_names, "figure_names": figure_names}
-    return Output.text(path, render(template, **links, **names, **values) + "\n")
+    return Output.text(path, render(template, **links, **folders, **names, **values) + "\n")

@@ -44,7 +44,7 @@ function listView(ids, cell) {
   const runs = wanted.filter(({ run }) => RUNS.has(run)).map((reading) => ({ ...RUNS.get(reading.run), ...reading }));
   const missing = wanted.length - runs.length;
   const quantities = new Set(runs.map((run) => run.quantity));
-  const scoreTitle = cell && quantities.size === 1 && ([...quantities][0] || cell.place.at(-1));
+  const scoreTitle = cell?.readings[0].text && quantities.size === 1 && ([...quantities][0] || cell.place.at(-1));
   return [
     cell ? "The runs behind a number" : "Runs",
     cell && origin(cell),
