@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
+from vmlbench.methods.ape import APE
 from vmlbench.methods.controls import Constant
+from vmlbench.methods.gepa import GEPA
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.cells import mean_cell, number, side_cell, titled
+from vmlbench.reporting.cells import mean_cell, number, ranked, side_cell, titled, with_best
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
@@ -17,6 +20,7 @@ from vmlbench.tabular.split import Split
 
 NOTE = "± is the standard deviation of runs. The best run is picked on the test set."
 FLOOR_NOTE = "constant is the one answer that does best on the test set."
+DESCRIBING = (VML, APE, GEPA)
 Line = tuple[Arm, str, Scores]  # With the label of its models.
 
 
@@ -41,49 +45,46 @@ def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> I
             continue
         split, decimals = splits.get(task), _decimals(lines)
         title = f"{split.schema.target} in {split.source} ({task})" if split else task
-        yield _scores(title, lines, decimals, split.notes if split else ())
-        if learned := [line for line in lines if isinstance(line[0].method, VML)]:
-            yield _descriptions(title, learned, decimals)
+        yield replace(_scores(title, lines, decimals, split.notes if split else ()), name=task)
+        if learned := [line for line in lines if isinstance(line[0].method, DESCRIBING)]:
+            yield replace(_descriptions(title, learned, decimals), name=f"{task}-learned")
 
 
 def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[str]) -> Table:
     metric = lines[0][2].metric
     rows = [
         [
-            Cell(_method(arm), model),
+            Cell(method_label(arm), model),
             Cell(str(len(scores.runs))),
             mean_cell(scores, decimals),
-            side_cell(scores, number(scores.best, metric, decimals)),
+            ranked(side_cell(scores, number(scores.best, metric, decimals)), scores, scores.best),
         ]
         for arm, model, scores in lines
     ]
     floor = [FLOOR_NOTE] * any(isinstance(arm.method, Constant) for arm, _, _ in lines)
     columns = ["Method", "Runs", "Mean", "Best"]
-    return Table(
-        titled(metric, title),
-        columns,
-        [Section(rows)],
-        [*notes, *floor, NOTE],
-    )
+    return Table(titled(metric, title), columns, with_best([Section(rows)]), [*notes, *floor, NOTE])
 
 
 def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
-    sections = []
-    for arm, model, scores in lines:
-        best = scores.best_run
-        score = f"{scores.metric.title} {number(scores.best, scores.metric, decimals)}"
-        text = Trace.read(best.details()).description or "The optimizer gave no description."
-        cell = Cell(text, f"{score} in {best.id}", runs=(best.id,))
-        sections.append(Section([[cell]], f"{_method(arm)}: {model}"))
+    """The one best run, of whichever method and model."""
+    arm, model, scores = min(lines, key=lambda line: line[2].rank(line[2].best))
+    best = scores.best_run
+    score = f"{scores.metric.title} {number(scores.best, scores.metric, decimals)}"
+    text = Trace.read(best.details()).description or "The optimizer gave no description."
+    cell = Cell(text, f"{score} in {best.id}", runs=(best.id,))
     return Table(
         f"What the best run learned: {title}",
         ["Description"],
-        sections,
-        ["To see each step: vmlbench show RUN. To ask about one: vmlbench ask RUN QUESTION."],
+        [Section([[cell]], f"{method_label(arm)}: {model}")],
+        [
+            "It is the best of the runs that learn a description.",
+            "To see each step: vmlbench show RUN. To ask about one: vmlbench ask RUN QUESTION.",
+        ],
     )
 
 
-def _method(arm: Arm) -> str:
+def method_label(arm: Arm) -> str:
     settings = settings_label(arm.method.model_dump(mode="json", exclude_unset=True))
     return f"{arm.method.name} [{settings}]" if settings else arm.method.name
 

@@ -1,12 +1,15 @@
 """Scores as table cells."""
 
 from collections.abc import Callable
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from vmlbench.analysis.gaps import NOT_RUN
 from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.caveats import failed_updates, missing_states, troubled_calls
-from vmlbench.reporting.table import DASH, Cell, Reading
+from vmlbench.reporting.table import DASH, Cell, Reading, Section
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 
@@ -22,15 +25,22 @@ def titled(metric: Metric, name: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+    """One decimal, or as many as tell a share from none and from all."""
+    distance = 100 * min(abs(share), abs(1 - share))
+    decimals = -math.floor(math.log10(distance)) if 1e-9 < distance < 0.1 else 1
+    return f"{100 * share:.{decimals}f}".removesuffix(".0") + "%"
 
 
 def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
+    """With `decimals` decimals, and more where three significant digits need them."""
     if value is None:
         return FAILED
     if metric.is_percent:
         return percent(value)
-    return f"{value:.{decimals}f}" if abs(value) < 1e6 else f"{value:.2e}"
+    if value and not 1e-4 <= abs(value) < 1e6:
+        return f"{value:.2e}"
+    _, _, needed = f"{value:.3g}".partition(".") if abs(value) < 100 else ("", "", "")
+    return f"{value:.{max(decimals, len(needed))}f}"
 
 
 def precise(value: float | None, metric: Metric) -> str:
@@ -88,7 +98,7 @@ def best_cell(
     theirs = _published(published, scores, decimals)
     if theirs and heading != 5:
         theirs += " (Best@5)"
-    return score_cell(scores, text, detail, theirs)
+    return ranked(score_cell(scores, text, detail, theirs), scores, scores.best)
 
 
 def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None) -> Cell:
@@ -98,7 +108,8 @@ def mean_cell(scores: Scores, decimals: int = 3, published: float | None = None)
         details.append(f"± {number(scores.spread, scores.metric, decimals)}")
     detail = "\n".join([*details, *silence(scores)])
     text = number(scores.mean, scores.metric, decimals)
-    return score_cell(scores, text, detail, _published(published, scores, decimals))
+    cell = score_cell(scores, text, detail, _published(published, scores, decimals))
+    return ranked(cell, scores, scores.mean)
 
 
 def score_cell(scores: Scores, text: str, detail: str = "", published: str = "") -> Cell:
@@ -152,6 +163,36 @@ def why_failed(scores: Scores, run: StoredRun) -> str:
             f"{percent(metric.max_unanswered)}."
         )
     return f"Its {metric.title} has no finite value. {run.result.reason}".strip()
+
+
+def ranked(cell: Cell, scores: Scores, value: float | None) -> Cell:
+    """Let a cell that shows `value` contend for bold, with those of the same metric and test."""
+    if value is None:
+        return cell
+    manifest = scores.runs[0].manifest
+    test = f"{manifest.task} {scores.metric.name} {manifest.settings.get('test_size')}"
+    return replace(cell, standing=(test, scores.rank(value)))
+
+
+def with_best(sections: Sequence[Section], *, across: bool = False) -> list[Section]:
+    """Set in bold the best ranked cell of each column, or of each row, if it has a rival."""
+    rows = [row for section in sections for row in section.rows]
+    rivals = defaultdict(list)
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row):
+            if cell.standing:
+                test, rank = cell.standing
+                rivals[y if across else x, test].append((rank, cell))
+    best = {
+        id(cell)
+        for group in rivals.values()
+        for rank, cell in group
+        if len(group) > 1 and math.isclose(rank, min(each for each, _ in group))
+    }
+    return [
+        replace(each, rows=[[replace(c, bold=id(c) in best) for c in row] for row in each.rows])
+        for each in sections
+    ]
 
 
 def _published(value: float | None, scores: Scores, decimals: int) -> str:

@@ -21,6 +21,7 @@ class Figure(Plot):
 
     notes: Sequence[str] = ()
     gaps: Sequence[Gap | None] = ()  # From `Scores.gap` and `Scores.gap_in`.
+    name: str = ""  # Of its files. By default it is made from the title.
 
     def __repr__(self) -> str:
         return f"<Figure {self.title!r}>"

@@ -25,7 +25,7 @@ def left_out_table(runs: Iterable[tuple[StoredRun, str]], labels: ModelLabels) -
         for why, alike in groups.items()
     ]
     if rows:
-        yield Table(TITLE, ["Why", "Runs"], [Section(rows)])
+        yield Table(TITLE, ["Why", "Runs"], [Section(rows)], name="left-out")
 
 
 def _whose(runs: Iterable[StoredRun], labels: ModelLabels) -> str:

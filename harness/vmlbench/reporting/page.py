@@ -1,12 +1,11 @@
 """A part of a report with a folder of its own: a suite, the scorecard or the comparison."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from vmlbench.reporting.commands import commands
 from vmlbench.reporting.figure import Figure
@@ -15,10 +14,10 @@ from vmlbench.reporting.formats.latex import latex
 from vmlbench.reporting.formats.markdown import escape, footer, markdown
 from vmlbench.reporting.formats.spreadsheet import spreadsheet
 from vmlbench.reporting.marks import Plot
+from vmlbench.reporting.names import named
 from vmlbench.reporting.table import Table
 from vmlbench.support.hashing import digest
 
-T = TypeVar("T", Table, Figure)
 CONTENTS = "README.md"
 TABLES, FIGURES = "tables.md", "figures.md"
 
@@ -54,7 +53,7 @@ class Page:
 
     @cached_property
     def named_tables(self) -> dict[str, Table]:
-        return _named(self.tables)
+        return named(self.tables)
 
     @cached_property
     def named_figures(self) -> dict[str, Figure]:
@@ -63,7 +62,7 @@ class Page:
             replace(figure, panels=[panel for panel in figure.panels if panel.marks])
             for figure in self.draw_figures()
         )
-        return _named([figure for figure in figures if figure.panels or any(figure.gaps)])
+        return named([figure for figure in figures if figure.panels or any(figure.gaps)])
 
     def commands(self, figure: Figure) -> list[str]:
         return commands(self.name, figure.gaps)
@@ -72,9 +71,10 @@ class Page:
         if self.tables:
             yield self._markdown(TABLES, map(markdown, self.tables))
         for name, table in self.named_tables.items():
+            label = name if name == self.name else f"{self.name}:{name}"
             names = table_names(name)
             yield Output.text(f"{self.folder}/{names.csv}", spreadsheet(table))
-            yield Output.text(f"{self.folder}/{names.latex}", latex(table))
+            yield Output.text(f"{self.folder}/{names.latex}", latex(table, label))
 
     def figure_files(self) -> Iterator[Output]:
         entries = []
@@ -141,16 +141,3 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return list(map(_rounded, value))
     return value
-
-
-def _named(items: Sequence[T]) -> dict[str, T]:
-    """Make a file name from each title. A long one, or one that is taken, ends in a digest."""
-    named: dict[str, T] = {}
-    for item in items:
-        name = "-".join(re.findall(r"[a-z0-9]+", item.title.lower()))
-        salt = item.title
-        while not 0 < len(name) <= 100 or name in named:
-            salt = digest(salt)
-            name = f"{name[:93].rstrip('-')}-{salt[:6]}".lstrip("-")
-        named[name] = item
-    return named

@@ -19,7 +19,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from vmlbench.reporting.marks import Band, Level, Line, Mark, Panel, Plot, Points, Regions, Span
-from vmlbench.reporting.text import printable
+from vmlbench.reporting.text import printable, unnumbered
 
 PANEL_WIDTH, PANEL_HEIGHT = 3.4, 2.7  # Inches.
 LEAST_WIDTH = 5  # Of a figure, unless it is for a phone.
@@ -116,7 +116,7 @@ def _draw(figure: Plot, columns: int, least_width: float) -> Canvas:
             _mark(axes, mark, legend)
         _frame(axes, panel, room)
         heights.append(0.145 * len(_wrap(panel.text, room + 2, 9).splitlines()))
-    title = _wrap(figure.title, int(width * 11), 6)
+    title = _wrap(unnumbered(figure.title), int(width * 11), 6)
     canvas.suptitle(title, fontsize=10)
     labels = [_wrap(label, int(width * 12), 4) for label in legend.samples]
     across = max(1, min(len(labels), int(width * 14 / (max(map(len, labels), default=0) + 7))))

@@ -34,10 +34,12 @@ class Cell:
     runs: tuple[str, ...] = ()  # The ids of the runs behind the number.
     published: str = ""  # The source's number for this cell.
     gap: Gap | None = None  # Runs that the cell lacks.
-    published_as: str = ""  # What kind of number the source's is, where it may differ from ours.
     missing: tuple[Missing, ...] = ()  # The seeds that it lacks, each with its reason.
     readings: tuple[Reading, ...] = field(default=(), compare=False, repr=False)  # Of its `runs`.
     see: str = ""  # The anchor of a section that holds its evidence. The site links there.
+    # What its score can be compared by, and its rank: the lower, the better. For `with_best`.
+    standing: tuple[str, float] | None = None
+    bold: bool = False
 
     @property
     def note(self) -> str:
@@ -62,6 +64,7 @@ class Table:
     notes: Sequence[str] = ()
     source: str = ""  # Of the cells' published numbers.
     commands: Sequence[str] = ()  # That fill its gaps. `Suite`'s tables get them when drawn.
+    name: str = ""  # Of its files and its LaTeX label. By default it is made from the title.
 
     @cached_property
     def rows(self) -> list[Sequence[Cell]]:
@@ -72,6 +75,10 @@ class Table:
         """Its notes, and why runs are missing."""
         missing = (each for row in self.rows for cell in row for each in cell.missing)
         return [*self.notes, *missing_notes(missing)]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [cell.gap for row in self.rows for cell in row if cell.gap]
 
     @property
     def runs(self) -> set[str]:

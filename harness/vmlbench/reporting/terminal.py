@@ -122,7 +122,9 @@ class _Grid:
             yield line
 
     def _cell(self, cell: Cell, width: int, style: Style | None = None) -> list[Segment]:
-        text = self._wrap(self._text(cell), width, RED if cell.red else style)
+        text = self._wrap(
+            self._text(cell), width, RED if cell.red else BOLD if cell.bold else style
+        )
         return text + self._wrap(cell.detail, width, DIM)
 
     def _text(self, cell: Cell) -> str:

@@ -6,6 +6,12 @@ _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?%?")
+_NUMBERED = re.compile(r"^(Table|Figure)s? \d+[a-z]?([,–] ?\d+[a-z]?)*\. ")
+
+
+def unnumbered(title: str) -> str:
+    """Drop the source's "Figure 3.", since the paper that takes it numbers it anew."""
+    return _NUMBERED.sub("", title)
 
 
 def printable(text: str) -> str:

@@ -162,7 +162,11 @@ def settings_label(settings: Mapping[str, Any]) -> str:
     def pair(key: str) -> str:
         value = settings[key]
         text = value if isinstance(value, str) else json.dumps(value)
-        return f"{key}={text}" if len(text) <= 24 else f"{key}=#{digest(value)[:6]}"
+        return (
+            f"{key}={text}"
+            if len(text.encode(errors="replace")) <= 24
+            else f"{key}=#{digest(value)[:6]}"
+        )
 
     return ", ".join(map(pair, sorted(settings)))
 

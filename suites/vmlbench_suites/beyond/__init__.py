@@ -16,8 +16,8 @@ SUITE = Suite(
     with_controls(*tables.ARMS, *(arm for each in NUMERIC for arm in each.forms.values())),
     needs="the gepa extra",
     tables=[
-        tables.methods("The paper's tasks", TARGETED),
-        tables.methods("Fresh tasks", FRESH),
+        tables.methods("beyond", "The paper's tasks", TARGETED),
+        tables.methods("beyond-fresh", "Fresh tasks", FRESH),
         tables.descriptions,
         tables.targets,
     ],
@@ -28,7 +28,8 @@ SUITE = Suite(
                 (Fit if each.task.metric.is_loss else Boundary)(each.ours, "VML+", each.title)
                 for each in NUMERIC
             ),
-            notes=[tables.BUDGET_NOTE],
+            notes=[tables.BUDGET_NOTE, tables.FITTING_NOTE],
+            name="fits",
         )
     ],
     claims=[

@@ -9,14 +9,22 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
 from vmlbench.analysis.verdicts import Evidence, Finding, judge
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import mean_and_spread, precise, quantity_cell, score_cell
+from vmlbench.reporting.cells import (
+    mean_and_spread,
+    number,
+    ranked,
+    score_cell,
+    quantity_cell,
+    with_best,
+)
 from vmlbench.reporting.claims import Beats
+from vmlbench.reporting.layout import Entry, Layout
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import Metric
 from vmlbench_suites.beyond.arms import BUDGET, CONTESTS, FRESH, TARGETED, Contest
 from vmlbench_suites.vml import published
-from vmlbench_suites.vml.summaries import Drawing, Row, comparison, learned
+from vmlbench_suites.vml.summaries import comparison, learned
 
 LABEL = "Beyond the paper"
 BUDGET_NOTE = (
@@ -28,6 +36,15 @@ OURS_NOTE = (
     "training data, and stops when none does. On numbers, a description is a formula whose "
     "constants SciPy fits. On words, it has the quickstart's prompts."
 )
+FITTING_NOTE = (
+    "On numbers, a gain may come from the fitting and the holdout, and not from the LLM. Random "
+    "forms are fitted and chosen as VML+'s are, with no LLM: only a lead over them is the model's."
+)
+PAPER_NOTE = (
+    "Not like for like: the paper's LLM finds the constants and computes each prediction itself, "
+    "where VML+ has SciPy and a sandbox. The test sets differ, and ours is the best of its runs, "
+    "picked on the test set. So this doesn't show that the model beats Llama-3-70B."
+)
 HALF_NOTE = (
     "At most half is judged as the scorecard's claims are: over seeds and test items, and for MSE "
     "by the ratios of paired runs."
@@ -37,9 +54,9 @@ WRONG = Metric("wrong", "Wrong labels", is_loss=True, percent=True)
 ARMS = [arm for each in CONTESTS for arm in (each.plain, each.gepa, each.ours)]
 
 
-def methods(title: str, contests: Sequence[Contest]) -> Drawing:
+def methods(name: str, title: str, contests: Sequence[Contest]) -> Layout:
     rows = [
-        Row(label, arm)
+        Entry(label, arm)
         for each in contests
         for label, arm in (
             ("VML", each.plain),
@@ -51,11 +68,11 @@ def methods(title: str, contests: Sequence[Contest]) -> Drawing:
     notes = [
         BUDGET_NOTE,
         OURS_NOTE,
+        FITTING_NOTE,
         "Calls are the mean of a run, with its test and the replies that were asked again.",
-        "Random forms and polynomials are fitted and chosen as VML+'s are, with no LLM.",
         *(f"{each.task.name} has the prior: {each.prior}" for each in contests if each.prior),
     ]
-    return comparison(f"{LABEL}. {title}", rows, {"Calls": _calls}, notes, decimals=5)
+    return comparison(name, f"{LABEL}. {title}", rows, {"Calls": _calls}, notes)
 
 
 def _calls(scores: Scores) -> Cell:
@@ -63,28 +80,42 @@ def _calls(scores: Scores) -> Cell:
 
 
 def targets(board: Board) -> Iterator[Table]:
-    for entrant in board.entrants(ARMS):
-        sections = [
-            Section(list(_halvings(board, entrant, contests)), heading)
-            for heading, contests in (("Targets", TARGETED), ("Fresh tasks", FRESH))
-        ]
-        yield Table(
-            f"{LABEL}. Mean test error, against plain VML's: {entrant.label}",
-            ["Task", "VML", "GEPA", "VML+", "VML+ ÷ VML", "At most half"],
-            sections,
-            [
-                "The error is the MSE, or the share of wrong labels.",
-                HALF_NOTE,
-                BUDGET_NOTE,
-                OURS_NOTE,
-            ],
-        )
-        yield Table(
-            f"{LABEL}. Best test MSE, against the paper's: {entrant.label}",
-            ["Task", "Llama-3-70B (published)", "VML+", "VML+ ÷ published"],
-            [Section([_against_paper(board, entrant, each) for each in TARGETED[:2]])],
-            [f"Published: plain VML in Table 1 of {published.SOURCE}. {published.UNSTATED_NOTE}"],
-        )
+    if not (entrants := board.entrants(ARMS)):
+        return
+    sections = [
+        Section(list(_halvings(board, entrant, contests)), f"{heading}: {entrant.label}")
+        for entrant in entrants
+        for heading, contests in (("Targets", TARGETED), ("Fresh tasks", FRESH))
+    ]
+    yield Table(
+        f"{LABEL}. Mean test error, against plain VML's",
+        ["Task", "VML", "GEPA", "VML+", "VML+ ÷ VML", "At most half"],
+        with_best(sections, across=True),
+        [
+            "The error is the MSE, or the share of wrong labels. Bold: the least of a row.",
+            HALF_NOTE,
+            BUDGET_NOTE,
+            OURS_NOTE,
+            FITTING_NOTE,
+        ],
+        name="against-vml",
+    )
+    sections = [
+        Section([_against_paper(board, entrant, each) for each in TARGETED[:2]], entrant.label)
+        for entrant in board.entrants([each.ours for each in TARGETED[:2]]) or entrants
+    ]
+    yield Table(
+        f"{LABEL}. Best test MSE, against the paper's (not like for like)",
+        ["Task", "Llama-3-70B (published)", "VML+", "Random forms, no LLM", "VML+ ÷ published"],
+        sections,
+        [
+            PAPER_NOTE,
+            FITTING_NOTE,
+            BUDGET_NOTE,
+            f"Published: plain VML in Table 1 of {published.SOURCE}. {published.UNSTATED_NOTE}",
+        ],
+        name="against-paper",
+    )
 
 
 def _error(scores: Scores) -> float | None:
@@ -94,9 +125,9 @@ def _error(scores: Scores) -> float | None:
 
 def _error_cell(scores: Scores) -> Cell:
     def text(some: Scores) -> str:
-        return precise(_error(some), some.metric)
+        return number(_error(some), some.metric)
 
-    cell = score_cell(scores, text(scores), _failures(scores))
+    cell = ranked(score_cell(scores, text(scores), _failures(scores)), scores, scores.mean)
     return replace(cell, readings=quantity_cell(scores, text).readings)
 
 
@@ -133,8 +164,11 @@ def _wrong_labels(weight: float, scores: Scores) -> Scores:
 def _against_paper(board: Board, entrant: Entrant, contest: Contest) -> list[Cell]:
     scores = board.scores(contest.ours, entrant)
     theirs = published.VML_VS_ICL["vml"][contest.task.name]
-    best = score_cell(scores, precise(scores.best, scores.metric), f"Best@{len(scores.runs)}")
-    return [Cell(contest.title), Cell(f"{theirs:g}"), best, _ratio(scores.best, theirs)]
+    best, random = (
+        score_cell(each, number(each.best, each.metric), f"Best@{len(each.runs)}")
+        for each in (scores, board.scores(contest.forms["Random forms"], entrant))
+    )
+    return [Cell(contest.title), Cell(f"{theirs:g}"), best, random, _ratio(scores.best, theirs)]
 
 
 def _failures(scores: Scores) -> str:
@@ -146,7 +180,10 @@ def _verdict(finding: Finding) -> Cell:
 
 
 def descriptions(board: Board) -> Iterator[Table]:
-    for entrant in board.entrants([each.ours for each in CONTESTS]):
-        rows = [[Cell(each.title), learned(board.scores(each.ours, entrant))] for each in CONTESTS]
-        title = f"{LABEL}. What the best run of VML+ learned: {entrant.label}"
-        yield Table(title, ["Task", "Description"], [Section(rows)])
+    def rows(entrant: Entrant) -> list[list[Cell]]:
+        return [[Cell(each.title), learned(board.scores(each.ours, entrant))] for each in CONTESTS]
+
+    if entrants := board.entrants([each.ours for each in CONTESTS]):
+        sections = [Section(rows(entrant), entrant.label) for entrant in entrants]
+        title = f"{LABEL}. What the best run of VML+ learned"
+        yield Table(title, ["Task", "Description"], sections, name="learned")

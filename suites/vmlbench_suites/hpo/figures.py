@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
-from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import read_trials
 from vmlbench.reporting.curves import runs_and_mean
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points
+from vmlbench.reporting.names import for_entrant
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, with_budget
 
 ZOOM = 0.1  # Error rates further than this above the best are off the chart.
@@ -39,7 +40,7 @@ def against_random(title: str, table: ArticleTable, board: Board) -> Iterator[Fi
             Panel(bests if searches else [], "b) Each search's best", "Random search", "Error"),
         ]
         gaps = [scores.gap for scores in (random, *rivals.values())]
-        yield Figure(_titled(title, entrant), panels, 2, ["The LLM's first seed."], gaps)
+        yield for_entrant(Figure(title, panels, 2, ["The LLM's first seed."], gaps), entrant)
 
 
 def fair_progress(table: FairTable, board: Board) -> Iterator[Figure]:
@@ -50,7 +51,8 @@ def fair_progress(table: FairTable, board: Board) -> Iterator[Figure]:
         zoom = (lowest - ZOOM / 20, lowest + ZOOM)
         panel = Panel(lines, "", "Trial", "Best validation error so far", y_range=zoom)
         gaps = [scores.gap for scores in series.values()]
-        yield Figure(_titled(table.title, entrant), [panel], 1, [_means(series.values())], gaps)
+        figure = Figure(table.title, [panel], 1, [_means(series.values())], gaps, "progress")
+        yield for_entrant(figure, entrant)
 
 
 def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
@@ -63,7 +65,7 @@ def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
         every = [board.scores(arm, entrant) for arm in table.arms]
         notes = [_means(every), "A line that reaches 0 leaves the chart."]
         gaps = [scores.gap for scores in every]
-        yield Figure(_titled(table.title, entrant), panels, 4, notes, gaps)
+        yield for_entrant(Figure(table.title, panels, 4, notes, gaps, "progress"), entrant)
 
 
 def _best_so_far(series: Mapping[str, Scores]) -> list[Line]:
@@ -87,7 +89,3 @@ def _brief(number: int, trial: Trial) -> str:
         return ""
     values = (f"{k}={v:.3g}" if isinstance(v, float) else v for k, v in trial.config.items())
     return f"{number}: {', '.join(values)}"
-
-
-def _titled(title: str, entrant: Entrant) -> str:
-    return f"{title}: {entrant.label}" if entrant.label else title

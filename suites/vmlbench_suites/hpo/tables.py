@@ -12,10 +12,13 @@ from vmlbench.reporting.cells import (
     number,
     percent,
     quantity_cell,
+    ranked,
     score_cell,
     side_cell,
     silence,
+    with_best,
 )
+from vmlbench.reporting.grid import BOLD_NOTE
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.reporting.text import counted
 from vmlbench.suite import Arm
@@ -44,7 +47,7 @@ class ArticleTable:
             *self._published_against_ours(board),
         ]
         if sections := _sections(board, self.arms, self._rows):
-            yield Table(self.title, columns, sections, notes, source=SOURCE)
+            yield Table(self.title, columns, sections, notes, source=SOURCE, name="article")
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         random = board.scores(self.random[0], entrant)
@@ -100,7 +103,7 @@ class FairTable:
             "is prior knowledge.",
         ]
         if sections := _sections(board, self.arms, self._rows):
-            yield Table(self.title, columns, sections, notes)
+            yield Table(self.title, columns, with_best(sections), [*notes, BOLD_NOTE], name="fair")
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         yardstick = board.scores(self.arms[0], entrant, TEST_ERROR)
@@ -132,7 +135,7 @@ class PruningTable:
             "a GPU made any fit.",
         ]
         if sections := _sections(board, [self.random, self.pruned], self._rows):
-            yield Table(self.title, columns, sections, notes)
+            yield Table(self.title, columns, sections, notes, name="pruning")
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         both = [board.scores(arm, entrant) for arm in (self.random, self.pruned)]
@@ -182,11 +185,15 @@ class FunctionsTable:
 
     def __call__(self, board: Board) -> Iterator[Table]:
         notes = [
-            "The lowest value found ↓: the median over seeds, and beneath it the best and the "
-            "worst. The minimum is 0.398 for Branin and 0 for the others."
+            "The lowest value found ↓: the median over seeds, with the best and the worst. "
+            "The minimum is 0.398 for Branin and 0 for the others. Bold: the lowest of a row."
         ]
         if sections := _sections(board, self.arms, self._rows):
-            yield Table(self.title, ["Function", *self.searchers], sections, notes)
+            columns, name = (
+                ["Function", *self.searchers],
+                f"trials-{self.arms[0].settings['trials']}",
+            )
+            yield Table(self.title, columns, with_best(sections, across=True), notes, name=name)
 
     def _rows(self, board: Board, entrant: Entrant) -> Iterator[Row]:
         for arms in zip(*self.searchers.values(), strict=True):
@@ -222,7 +229,7 @@ def _median_and_range(scores: Scores) -> Cell:
         number(v, scores.metric, 2) for v in (scores.best, scores.median, highest)
     )
     details = [f"{best} to {worst}", *silence(scores)]
-    return score_cell(scores, middle, "\n".join(details))
+    return ranked(score_cell(scores, middle, "\n".join(details)), scores, scores.median)
 
 
 def _total(scores: Scores, metric: str) -> float:

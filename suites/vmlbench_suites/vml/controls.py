@@ -1,12 +1,10 @@
 """The controls that stand beside each task."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from vmlbench.analysis.board import Board, Entrant
 from vmlbench.methods.controls import Constant, Sklearn
-from vmlbench.reporting.cells import mean_cell
-from vmlbench.reporting.table import Cell, Section
+from vmlbench.reporting.layout import Entry
 from vmlbench.suite import Arm
 from vmlbench.task import Task
 
@@ -26,13 +24,8 @@ def with_controls(*arms: Arm) -> list[Arm]:
     return [*arms, *(arm for task in tasks_of(arms) for arm in controls(task).values())]
 
 
-def section(
-    board: Board, entrant: Entrant, tasks: Sequence[Task[Any]], decimals: int = 3
-) -> Section:
-    """A row for each control, with its mean score on each task."""
-
-    def cell(name: str, task: Task[Any]) -> Cell:
-        return mean_cell(board.scores(controls(task)[name], entrant), decimals)
-
-    rows = [[Cell(name), *(cell(name, task) for task in tasks)] for name in METHODS]
-    return Section(rows, "Controls (mean)")
+def entries(*given: Entry) -> list[Entry]:
+    """Add the controls of their tasks."""
+    tasks = tasks_of(entry.arm for entry in given)
+    floors = ((name, arm) for task in tasks for name, arm in controls(task).items())
+    return [*given, *(Entry(f"{name} (control)", arm) for name, arm in floors)]

@@ -12,6 +12,7 @@ from vmlbench.learning.answers import likeliest
 from vmlbench.methods.trace import Point, Trace
 from vmlbench.reporting.curves import training_panel
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points, Regions, Span
+from vmlbench.reporting.names import for_entrant
 from vmlbench.suite import Arm
 
 ScoresOf = Callable[[Arm], Scores]
@@ -26,7 +27,7 @@ class Plot(Protocol):
 
 
 def figure(
-    title: str, *plots: Plot, columns: int = 3, notes: Sequence[str] = ()
+    title: str, *plots: Plot, columns: int = 3, notes: Sequence[str] = (), name: str = ""
 ) -> Callable[[Board], Iterator[Figure]]:
     """Declare a figure that is drawn once for each model."""
     arms = [arm for plot in plots for arm in plot.arms]
@@ -40,7 +41,7 @@ def figure(
                 for arm in arms
             ]
             panels = [plot.draw(scores_of) for plot in plots]
-            yield Figure(f"{title}: {entrant.label}", panels, columns, notes, gaps)
+            yield for_entrant(Figure(title, panels, columns, notes, gaps, name), entrant)
 
     return draw
 

@@ -1,36 +1,33 @@
-"""The layouts of the paper's five tables."""
+"""The layouts of the paper's tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.interpreter import share_with_code
 from vmlbench.reporting.cells import (
-    arrow,
     best_cell,
     mean_and_spread,
     mean_cell,
     number,
+    ranked,
     run_cells,
     score_cell,
     side_cell,
     silence,
     titled,
+    with_best,
 )
+from vmlbench.reporting.grid import BOLD_NOTE, ScoreCell, grid, model_cell, task_title
+from vmlbench.reporting.layout import Entry, by_label, by_task, rows_for
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.store.journal import Journal
-from vmlbench.suite import Arm
-from vmlbench.task import MSE, Metric
+from vmlbench.task import ACCURACY, MSE, Metric
 from vmlbench_suites.vml import controls, published
+from vmlbench_suites.vml.tasks.plane import BLOBS_IN
 
-SHORT_TITLES = {
-    "linear": "Reg-L",
-    "polynomial": "Reg-P",
-    "blobs": "Cls-TB",
-    "circles": "Cls-TC",
-    "pneumonia": "Cls-MI",
-}
 TITLES = {
     "linear": "Reg-Linear",
     "polynomial": "Reg-Poly.",
@@ -38,6 +35,14 @@ TITLES = {
     "circles": "Cls-Two Circles",
     "pneumonia": "Cls-Medical Img",
 }
+TASKS = {
+    "linear": "regression on a line",
+    "polynomial": "regression on a parabola",
+    "blobs": "two classes in two blobs",
+    "circles": "two classes on two circles",
+    "pneumonia": "chest X-rays, with or without it",
+}
+CHANNELS = {"native": "tool calls", "fenced": "fenced code blocks"}
 BEST_NOTE = "Best@n picks on the test set, as the paper does. ± is the standard deviation of runs."
 CODE_RAN = Metric("code_ran", "Code ran", is_loss=False, max_unanswered=1)
 DOMAINS = {
@@ -51,94 +56,104 @@ def if_measured(scores: Scores, cell: Cell) -> Cell:
     """Give a dash where the runs were too small to have the metric at all."""
     if all(scores.metric.name in run.result.metrics for run in scores.runs):
         return cell
-    return Cell(DASH, published=cell.published)
+    return Cell(DASH)
 
 
-def methods_by_task(board: Board, arms: Sequence[Arm]) -> Iterator[Table]:
-    """Tables 1 and 2, which hold the same numbers, once for each model."""
-    tasks = controls.tasks_of(arms)
-    short = [f"{SHORT_TITLES[task.name]}({arrow(task.metric)})" for task in tasks]
-    long = [f"({arrow(task.metric)}) {TITLES[task.name]}" for task in tasks]
-    layouts = [("Table 1", short, ["icl", "vml"]), ("Table 2", long, ["vml", "icl"])]
-    for entrant in board.entrants(arms):
-        rows = {method: [Cell(method.upper())] for method in published.VML_VS_ICL}
-        for arm in arms:
-            theirs = published.VML_VS_ICL[arm.method.name][arm.task.name]
-            cell = best_cell(board.scores(arm, entrant), 2, published=theirs)
-            kind = "Best@5" if arm.method.name == "icl" else published.UNSTATED
-            rows[arm.method.name].append(replace(cell, published_as=kind))
-        floors = controls.section(board, entrant, tasks, decimals=2)
-        for name, columns, methods in layouts:
-            yield Table(
-                f"{name}. VML and ICL with no prior, Best@5: {entrant.label}",
-                ["Task", *columns],
-                [Section([rows[method] for method in methods]), floors],
-                [BEST_NOTE, controls.NOTE],
-                source=f"Llama-3-70B (GPT-4o on images), in {name} of {published.SOURCE}",
-            )
+def _theirs(value: float | None, metric: Metric, decimals: int = 2) -> Cell:
+    return Cell("" if value is None else number(value, metric, decimals))
 
 
-def runs_by_model(board: Board, arms: Sequence[Arm], language: str) -> Iterator[Table]:
-    """Table 3: each run of each model, above the published ones and the controls."""
-    if not (entrants := board.entrants(arms)):
-        return
-    seeds = board.seeds(arms[0])
+def methods_by_task(board: Board, entries: Sequence[Entry]) -> Table:
+    """Table 1. The paper's Table 2 holds the same numbers."""
+    seeds = len(board.seeds(entries[0].arm))
+    columns, sections = grid(board, entries, "task", partial(best_cell, decimals=2, heading=seeds))
+    tasks = controls.tasks_of(entry.arm for entry in entries)
+    theirs = [
+        [Cell("Llama-3-70B (published)"), Cell(method.upper())]
+        + [_theirs(published.VML_VS_ICL[method].get(task.name), task.metric) for task in tasks]
+        for method in published.VML_VS_ICL
+    ]
+    return Table(
+        f"Table 1. VML and in-context learning (ICL) with no prior: test scores, Best@{seeds}",
+        columns,
+        [*sections, Section(theirs)],
+        [
+            " ".join(f"{task.name}: {TASKS[task.name]}." for task in tasks if task.name in TASKS),
+            BEST_NOTE,
+            BOLD_NOTE,
+            controls.NOTE,
+            f"Published: Tables 1 and 2 of {published.SOURCE}, with GPT-4o on images and the "
+            "paper's own test sets. ICL's are a Best@5. For VML's, the paper doesn't say whether "
+            "that is one run, a mean or a best of several.",
+        ],
+    )
 
-    def row(label: str, scores: Scores, red_beyond: float | None = None) -> list[Cell]:
-        runs = run_cells(scores, seeds, red_beyond=red_beyond)
-        return [Cell(label), *runs, best_cell(scores, heading=len(seeds))]
 
+def runs_by_model(board: Board, entries: Sequence[Entry], language: str) -> Table:
+    """Table 3: each run of each model, above the controls and the published ones."""
+    seeds = board.seeds(entries[0].arm)
+    has_several_methods = len({entry.label for entry in entries if entry.has_model}) > 1
     sections = []
-    for arm in arms:
-        task, metric = arm.task.name, arm.task.metric
-        icl = published.VML_VS_ICL["icl"][task]
-        rows = [row(entrant.label, board.scores(arm, entrant), icl) for entrant in entrants]
-        for model, values in published.LLMS[language, task].items():
-            rows.append(
-                [Cell(f"{model} (published)"), *_published(values, Scores(metric), icl, seeds)]
-            )
-        for name, control in controls.controls(arm.task).items():
-            for entrant in board.entrants([control]):
-                label = f"{name} (control) {entrant.label}".strip()
-                rows.append(row(label, board.scores(control, entrant)))
-        title = titled(metric, f"{TITLES[task]} ({language})")
-        sections.append(Section(rows, title))
-    yield Table(
+    for task, own in by_task(entries).items():
+        metric, icl = own[0].arm.task.metric, published.VML_VS_ICL["icl"].get(task)
+        rows = []
+        for entrant, (entry, *_) in rows_for(board, by_label(own).values(), entries):
+            scores = entry.scores(board, entrant)
+            method = entry.label if has_several_methods or not entry.has_model else ""
+            runs = run_cells(scores, seeds, red_beyond=icl if entry.has_model else None)
+            best = best_cell(scores, heading=len(seeds))
+            rows.append([Cell(f"{method} {entrant.label}".strip()), *runs, best])
+        for model, values in published.LLMS.get((language, task), {}).items():
+            cells = _published(values, Scores(metric), icl, seeds)
+            rows.append([Cell(f"{model} (published)"), *cells])
+        sections.append(Section(rows, titled(metric, f"{TITLES.get(task, task)} ({language})")))
+    return Table(
         f"Table 3. VML with various LLMs, in {language}",
         ["Model", *(f"Run {seed + 1}" for seed in seeds), f"Best@{len(seeds)}"],
-        sections,
+        with_best(sections),
         [
-            "Red: worse than the paper's Best@5 for ICL.",
+            "Red: worse than the paper's Best@5 for ICL. Reg is regression, Cls classification.",
             BEST_NOTE,
+            BOLD_NOTE,
             controls.NOTE,
             f"Published: Table 3 of {published.SOURCE}.",
         ],
     )
 
 
-def _published(values: Sequence[float], order: Scores, icl: float, seeds: range) -> list[Cell]:
+def _published(
+    values: Sequence[float], order: Scores, icl: float | None, seeds: range
+) -> list[Cell]:
     cells = [Cell(number(v, order.metric), red=order.rank(v) > order.rank(icl)) for v in values]
     best = number(min(values, key=order.rank), order.metric)
     padded = [*cells, *[Cell(DASH)] * len(seeds)][: len(seeds)]
     return [*padded, Cell(best if len(seeds) == len(values) else f"{best} (Best@5)")]
 
 
-def by_dimension(board: Board, arms: Mapping[int, Arm]) -> Iterator[Table]:
-    """Table 4."""
-    tasks, seeds = controls.tasks_of(arms.values()), len(board.seeds(arms[2]))
-    for entrant in board.entrants(list(arms.values())):
-        best, mean = [Cell(f"Best@{seeds}")], [Cell("Avg.")]
-        for dimensions, arm in arms.items():
-            scores, theirs = board.scores(arm, entrant), published.DIMENSIONS[dimensions]
-            best.append(replace(best_cell(scores, heading=seeds, published=theirs[0]), detail=""))
-            mean.append(mean_cell(scores, published=theirs[1]))
-        yield Table(
-            f"Table 4. Two blobs in more dimensions, test accuracy: {entrant.label}",
-            ["Dimension", *(f"{dimensions}-D" for dimensions in arms)],
-            [Section([best, mean]), controls.section(board, entrant, tasks)],
-            [BEST_NOTE, controls.NOTE],
-            source=f"Llama-3-70B, in Table 4 of {published.SOURCE}",
-        )
+def by_dimension(board: Board, entries: Sequence[Entry]) -> Table:
+    """Table 4: the best runs, and then the means."""
+    seeds = len(board.seeds(entries[0].arm))
+    dimensions = {task.name: n for n, task in BLOBS_IN.items()}
+    tasks = [(dimensions.get(name), own[0]) for name, own in by_task(entries).items()]
+
+    def best(scores: Scores) -> Cell:
+        cell = best_cell(scores, heading=seeds)
+        return replace(cell, detail="") if scores.runs else cell  # The mean has the small print.
+
+    def section(place: int, title: str, theirs: str, cell: ScoreCell) -> Section:
+        rows = [row for each in grid(board, entries, "task", cell)[1] for row in each.rows]
+        numbers = (_theirs(n and published.DIMENSIONS[n][place], ACCURACY) for n, _ in tasks)
+        return Section([*rows, [Cell("Llama-3-70B (published)"), Cell(theirs), *numbers]], title)
+
+    return Table(
+        "Table 4. Two blobs in more dimensions, test accuracy",
+        ["Model", "Method", *(f"{n}-D" if n else task_title(entry) for n, entry in tasks)],
+        [
+            section(0, f"Best@{seeds}", "VML" if seeds == 5 else "VML, Best@5", best),
+            section(1, "Mean", "VML", mean_cell),
+        ],
+        [BEST_NOTE, BOLD_NOTE, controls.NOTE, f"Published: Table 4 of {published.SOURCE}."],
+    )
 
 
 def code_ran(scores: Scores) -> Scores:
@@ -148,51 +163,48 @@ def code_ran(scores: Scores) -> Scores:
 def _code_cell(scores: Scores) -> Cell:
     shares = code_ran(scores)
     best = shares.by_seed[scores.best_run.manifest.seed] if scores.runs else None
-    cell = side_cell(shares, number(best, CODE_RAN), mean_and_spread(shares))
-    return replace(cell, published="not stated")
+    return side_cell(shares, number(best, CODE_RAN), mean_and_spread(shares))
 
 
-def by_domain(board: Board, net: Arm, prior: Arm, tools: Arm) -> Iterator[Table]:
-    """Table 5. A column holds one run, the best overall, with the mean of all runs beneath."""
-    floors = controls.controls(net.task)
-    for entrant in board.entrants([prior, tools]):
+def _domain_cell(overall: Scores, metric: Metric) -> Cell:
+    part = replace(overall, metric=overall.metric if metric is MSE else metric)
+    value = part.value(overall.best_run) if part.runs else None
+    detail = [mean_and_spread(part, 4), *(silence(part) if metric is MSE else [])]
+    cell = score_cell(part, number(value, part.metric, 4), "\n".join(detail))
+    return if_measured(part, ranked(cell, part, value))
+
+
+def by_domain(board: Board, entries: Sequence[Entry]) -> Table:
+    """Table 5, turned so that models are rows. A row holds one run, the best overall."""
+    sections, channels = [], set()
+    for task, own in by_task(entries).items():
         rows = []
-        for domain, metric in DOMAINS.items():
-            cells = [Cell(domain)]
-            theirs = [*published.TOOLS[domain], *[""] * len(floors)]
-            for arm, figure in zip([net, prior, tools, *floors.values()], theirs, strict=True):
-                overall, part = board.scores(arm, entrant), board.scores(arm, entrant, metric)
-                value = part.value(overall.best_run) if part.runs else None
-                text = f"{value:.1e}" if value and value < 1e-4 else number(value, metric, 4)
-                remarks = silence(part) if metric is MSE else []
-                detail = [mean_and_spread(part, 4), *remarks]
-                cell = score_cell(part, text, "\n".join(detail), figure)
-                kind = published.UNSTATED if figure else ""
-                cells.append(replace(if_measured(part, cell), published_as=kind))
-            rows.append(cells)
-        coded = board.scores(tools, entrant)
-        ran = _code_cell(coded)
-        rows.append([Cell("Code ran"), Cell(""), Cell(""), ran, *[Cell("")] * len(floors)])
-        protocol = entrant.departures.get("tool_protocol", tools.settings["tool_protocol"])
-        channel = {"native": "tool calls", "fenced": "fenced code blocks"}[protocol]
-        offered = (
-            f"The interpreter was offered by {channel}. Code ran: the share of the test inputs "
-            "for which the learner's code ran without an error."
-        )
-        yield Table(
-            f"Table 5. Sine, with and without a code interpreter, MSE ↓: {entrant.label}",
-            [
-                "Test Domain",
-                "Neural Nets",
-                "With prior",
-                "With prior and code interpreter",
-                *(f"{name} (control)" for name in floors),
-            ],
-            [Section(rows)],
-            [
-                "Each column is the run with the best overall test score, above the mean of all.",
-                *([offered] if coded.runs else []),
-                controls.NOTE,
-            ],
-            source=f"A neural net and Llama-3-70B, in Table 5 of {published.SOURCE}",
-        )
+        for entrant, (entry, *_) in rows_for(board, by_label(own).values(), entries):
+            scores, settings = entry.scores(board, entrant), entry.arm.settings
+            cells = [_domain_cell(scores, metric) for metric in DOMAINS.values()]
+            ran = _code_cell(scores) if settings.get("interpreter") else Cell("")
+            if ran.runs:
+                channels.add(CHANNELS[scores.runs[0].manifest.settings["tool_protocol"]])
+            rows.append([model_cell(entrant), Cell(entry.label), *cells, ran])
+        if task == "sine":
+            for place, names in enumerate(published.TOOLS_ROWS):
+                numbers = (published.TOOLS[domain][place] for domain in DOMAINS)
+                rows.append([*map(Cell, (*names, *numbers, ""))])
+        sections.append(Section(rows, titled(own[0].arm.task.metric, task)))
+    offered = (
+        f"The interpreter was offered by {' or '.join(sorted(channels))}. Code ran: the share of "
+        "the test inputs for which the learner's code ran without an error."
+    )
+    return Table(
+        "Table 5. Sine, with and without a code interpreter",
+        ["Model", "Method", *DOMAINS, "Code ran"],
+        with_best(sections),
+        [
+            "Each row is the run with the best overall test score, beside the mean of all. The "
+            "domain is the range of the training inputs.",
+            *([offered] if channels else []),
+            BOLD_NOTE,
+            controls.NOTE,
+            f"Published: Table 5 of {published.SOURCE}. {published.UNSTATED_NOTE}",
+        ],
+    )

@@ -1,7 +1,6 @@
 """Numbers published in Xiao et al., *Verbalized Machine Learning* (arXiv 2406.04344)."""
 
 SOURCE = "Xiao et al., arXiv 2406.04344"
-UNSTATED = "runs not stated"
 UNSTATED_NOTE = "The paper doesn't say whether that is one run, a mean or a best of several."
 
 # Tables 1 and 2: Llama-3-70B, or GPT-4o for pneumonia. Only ICL's are said to be the best of five.
@@ -65,6 +64,11 @@ DIMENSIONS = {
 
 # Table 5, as printed: a neural net, Llama-3-70B with a prior, and the same with an interpreter.
 # For these, DIGITS and MNIST, the paper doesn't say how many runs there were.
+TOOLS_ROWS = (
+    ("No LLM (published)", "Neural net"),
+    ("Llama-3-70B (published)", "VML with prior"),
+    ("Llama-3-70B (published)", "VML with prior and interpreter"),
+)
 TOOLS = {
     "In Domain": ("0.0073", "0.7385", "1.0e-05"),
     "Out of Domain": ("0.5840", "11.1735", "1.0e-05"),

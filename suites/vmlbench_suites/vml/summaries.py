@@ -1,21 +1,24 @@
 """Tables for the experiments that the paper shows as figures alone."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import linear_regression, mean
+from typing import NamedTuple
 
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import best_cell, mean_cell, number, quantity_cell, side_cell, titled
+from vmlbench.reporting.cells import best_cell, mean_cell, number, quantity_cell, side_cell, titled, with_best
+from vmlbench.reporting.grid import BOLD_NOTE, model_cell
+from vmlbench.reporting.layout import Entry, Layout, by_label, by_task, rows_for
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.suite import Arm
 from vmlbench.task import MSE, Metric
 from vmlbench_suites.vml import controls
 from vmlbench_suites.vml.figures import sampled
-from vmlbench_suites.vml.layouts import BEST_NOTE
+from vmlbench_suites.vml.layouts import BEST_NOTE, if_measured
 
-Drawing = Callable[[Board], Iterator[Table]]
 Column = Callable[[Scores], Cell]
 
 TRAIN_MSE = replace(MSE, name="train_mse", title="Training MSE")
@@ -24,65 +27,71 @@ TRAIN_NOTE = (
     "if it left over a tenth of those, or of its test, unanswered."
 )
 WORDS = Metric("description_words", "Words", is_loss=True, max_unanswered=1)
+_SETTING = re.compile(r"\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Row:
-    label: str  # It may name a setting of the runs, as in `by {ranking}`.
-    arm: Arm
-    prefix: str = ""  # Of its metrics' names.
-    published_mean: float | None = None
-    unstated: float | None = None  # A published score that is given as neither a best nor a mean.
+class Published(NamedTuple):
+    task: str
+    model: str
+    method: str
+    score: float
+    is_mean: bool = False  # Or else it is given as neither a best nor a mean.
 
 
-def rows_of(series: Mapping[str, Arm]) -> list[Row]:
-    return [Row(label, arm) for label, arm in series.items()]
+def rows_of(series: Mapping[str, Arm]) -> list[Entry]:
+    return [Entry(label, arm) for label, arm in series.items()]
 
 
 def comparison(
+    name: str,
     title: str,
-    rows: Sequence[Row],
+    rows: Sequence[Entry],
     columns: Mapping[str, Column] | None = None,
     notes: Sequence[str] = (),
-    source: str = "",
-    decimals: int = 3,
-) -> Drawing:
-    """Declare a table for each model: each row's best and mean test score, by task."""
-    arms, extra = [row.arm for row in rows], columns or {}
-    has_unstated = any(row.unstated is not None for row in rows)
+    published: Sequence[Published] = (),
+) -> Layout:
+    """Declare a table of each model's best and mean test score with each method, by task.
 
-    def cells(board: Board, entrant: Entrant, row: Row) -> list[Cell]:
-        scores = replace(board.scores(row.arm, entrant), prefix=row.prefix)
-        settings = scores.runs[0].manifest.settings if scores.runs else row.arm.settings
-        best = best_cell(scores, decimals, scores.seeds)
-        is_control = not row.arm.method.templates()
-        unstated = Cell("" if row.unstated is None else number(row.unstated, scores.metric))
+    A row's label may name a setting of its runs, as in `by {ranking}`.
+    """
+    extra = columns or {}
+    unstated = ["Runs not stated"] * any(not each.is_mean for each in published)
+
+    def ours(board: Board, entrant: Entrant, entry: Entry, seeds: int) -> list[Cell]:
+        scores = entry.scores(board, entrant)
+        settings = scores.runs[0].manifest.settings if scores.runs else entry.arm.settings
+        label = _SETTING.sub(
+            lambda key: str(settings.get(key[1], key[0])).replace("_", " "), entry.label
+        )
         return [
-            Cell(row.label.format_map(settings).replace("_", " ")),
-            replace(best, detail=""),
-            mean_cell(scores, decimals, row.published_mean),
-            *([unstated] if has_unstated else []),
-            *(Cell("") if is_control else column(scores) for column in extra.values()),
+            model_cell(entrant),
+            Cell(label),
+            replace(best_cell(scores, heading=seeds), detail=""),
+            mean_cell(scores),
+            *(Cell("") for _ in unstated),
+            *(column(scores) if entry.has_model else Cell("") for column in extra.values()),
         ]
 
-    def draw(board: Board) -> Iterator[Table]:
-        published = ["Published"] if has_unstated else []
-        for entrant in board.entrants(arms):
-            sections = []
-            for task in controls.tasks_of(arms):
-                own = [row for row in rows if row.arm.task is task]
-                own += [Row(f"{k} (control)", arm) for k, arm in controls.controls(task).items()]
-                heading = titled(task.metric, task.name)
-                sections.append(Section([cells(board, entrant, row) for row in own], heading))
-            yield Table(
-                f"{title}: {entrant.label}",
-                ["Method", f"Best@{len(board.seeds(arms[0]))}", "Mean", *published, *extra],
-                sections,
-                [*notes, BEST_NOTE, controls.NOTE],
-                source=source,
-            )
+    def theirs(row: Published, metric: Metric) -> list[Cell]:
+        score = number(row.score, metric)
+        scores = ["", score, *[""] * len(unstated)] if row.is_mean else ["", "", score]
+        return [*map(Cell, [f"{row.model} (published)", row.method, *scores, *[""] * len(extra)])]
 
-    return draw
+    def draw(board: Board, entries: Sequence[Entry]) -> Table:
+        seeds, sections = len(board.seeds(entries[0].arm)), []
+        for task, own in by_task(entries).items():
+            metric, pairs = own[0].arm.task.metric, rows_for(board, by_label(own).values(), entries)
+            cells = [ours(board, entrant, group[0], seeds) for entrant, group in pairs]
+            cells += [theirs(row, metric) for row in published if row.task == task]
+            sections.append(Section(cells, titled(metric, task)))
+        return Table(
+            title,
+            ["Model", "Method", f"Best@{seeds}", "Mean", *unstated, *extra],
+            with_best(sections),
+            [*notes, BEST_NOTE, BOLD_NOTE, controls.NOTE],
+        )
+
+    return Layout(name, controls.entries(*rows), draw)
 
 
 def mean_of(metric: Metric, decimals: int = 3) -> Column:
@@ -90,7 +99,7 @@ def mean_of(metric: Metric, decimals: int = 3) -> Column:
 
     def cell(scores: Scores) -> Cell:
         scores = replace(scores, metric=metric)
-        return side_cell(scores, number(scores.mean, metric, decimals))
+        return if_measured(scores, side_cell(scores, number(scores.mean, metric, decimals)))
 
     return cell
 
@@ -106,31 +115,25 @@ def learned(scores: Scores) -> Cell:
     return Cell(Trace.read(best.details()).description, runs=(best.id,))
 
 
-def probes(title: str, series: Mapping[str, Arm], columns: Mapping[str, Column]) -> Drawing:
-    """Declare a table for each model, with a row for each description that the learner is given."""
+def probes(
+    name: str, title: str, series: Mapping[str, Arm], columns: Mapping[str, Column]
+) -> Layout:
+    """Declare a table with a row for each model and each description that it is given."""
 
-    def draw(board: Board) -> Iterator[Table]:
-        for entrant in board.entrants(list(series.values())):
-            scores = {label: board.scores(arm, entrant) for label, arm in series.items()}
-            rows = [
-                [
-                    Cell(label),
-                    *(column(each) for column in columns.values()),
-                    quantity_cell(each, _spread),
-                ]
-                for label, each in scores.items()
-            ]
-            yield Table(
-                f"{title}: {entrant.label}",
-                ["Description", *columns, "Spread"],
-                [Section(rows)],
-                [
-                    "Each seed is one sample at temperature 1. Spread is the standard deviation "
-                    "of the samples at an input, averaged over the inputs."
-                ],
-            )
+    def draw(board: Board, entries: Sequence[Entry]) -> Table:
+        rows = [
+            [model_cell(entrant), Cell(entry.label)]
+            + [column(entry.scores(board, entrant)) for column in columns.values()]
+            + [quantity_cell(entry.scores(board, entrant), _spread)]
+            for entrant, (entry,) in rows_for(board, ([entry] for entry in entries))
+        ]
+        note = (
+            "Each seed is one sample at temperature 1. Spread is the standard deviation of the "
+            "samples at an input, averaged over the inputs."
+        )
+        return Table(title, ["Model", "Description", *columns, "Spread"], [Section(rows)], [note])
 
-    return draw
+    return Layout(name, rows_of(series), draw)
 
 
 def _spread(scores: Scores) -> str:

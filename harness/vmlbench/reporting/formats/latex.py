@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from string import ascii_lowercase
 
-from vmlbench.reporting.table import Cell, Table
-from vmlbench.reporting.text import printable
+from vmlbench.reporting.names import title_name
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.reporting.text import printable, unnumbered
 
 PAGE_LINES = 36  # A float can't break, so a longer table becomes several.
 WRAPPED_CHARACTERS = 42  # About what the wrapped columns hold in a line, between them.
+NOTE_CHARACTERS = 120  # In a line of the notes.
 
-_HEAD = r"""% Needs \usepackage{array,booktabs,graphicx,xcolor}.
-% With pdfLaTeX, a character that its fonts lack is printed as its code point.
+_HEAD = r"""% Needs \usepackage{array,booktabs,graphicx,xcolor}."""
+_CHARACTERS = r"""% With pdfLaTeX, a character that its fonts lack is printed as its code point.
 \providecommand{\vmlchar}[2]{\ifdefined\Umathchar #2\else[U+#1]\fi}"""
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _MATH = {
@@ -28,31 +31,53 @@ _SPELLINGS = {
     "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}", "²": "$^2$", "³": "$^3$", "\n": " ",
     "\t": " ",
 }  # fmt: skip
+_SETTINGS = re.compile(r"(?<=\S) \[(\w+=.*)\]$")  # At the end of a label.
+_SPREAD = re.compile(r"(mean |± )-?\d|[-\d.e]+ to [-\d.e]+$")
 _SPECIAL = re.compile(r"-(?=-)|[^-A-Za-z0-9 !'()+,./:;=?@À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 
 
-def latex(table: Table) -> str:
-    pages = list(_pages(table))
+def latex(table: Table, label: str = "") -> str:
+    """A cell takes one line. What else it says is in a lettered note beneath the table."""
     lines = [_HEAD]
+    pages = list(_pages(table))
     for number, page in enumerate(pages, 1):
-        caption = _escape(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers it anew.
-        first = number == 1
-        notes = table.footnotes if number == len(pages) else ()
+        first, letters = number == 1, _Letters()
+        body = list(_body(table, page, letters))
+        caption = _escape(unnumbered(table.title)) + ("" if first else " (continued)")
+        name = re.sub(r"[^A-Za-z0-9:.-]+", "-", label or table.name or title_name(table.title))
+        notes = [*letters.notes, *map(_escape, table.footnotes if number == len(pages) else ())]
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small" + ("" if first else r"\addtocounter{table}{-1}"),
-            rf"\caption{{{caption}{'' if first else ' (continued)'}}}\smallskip",
+            rf"\caption{{{caption}}}" + (rf"\label{{tab:{name}}}" if first else "") + r"\smallskip",
             _FIT,
             rf"\begin{{tabular}}{{{_columns(table)}}}",
             r"\toprule",
             " & ".join(map(_escape, table.columns)) + r" \\",
-            *page,
+            *body,
             r"\bottomrule",
             r"\end{tabular}}",
-            *(rf"\par\smallskip{{\footnotesize\raggedright {_escape(n)}\par}}" for n in notes),
+            *([r"\par\smallskip{\scriptsize\raggedright", *notes, r"\par}"] if notes else []),
             r"\end{table}",
         ]
-    return "\n".join(lines) + "\n"
+    text = "\n".join(lines) + "\n"
+    return text.replace(_HEAD, f"{_HEAD}\n{_CHARACTERS}", 1) if r"\vmlchar{" in text else text
+
+
+class _Letters:
+    """The lettered notes of one float. Cells that say the same share a letter."""
+
+    def __init__(self) -> None:
+        self._marks: dict[str, str] = {}
+
+    def mark(self, note: str) -> str:
+        rounds, place = divmod(len(self._marks), len(ascii_lowercase))
+        letters = ascii_lowercase[rounds - 1 : rounds] + ascii_lowercase[place]
+        return self._marks.setdefault(note, rf"\textsuperscript{{{letters}}}") if note else ""
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{mark}{_escape(note)}." for note, mark in self._marks.items()]
 
 
 def _columns(table: Table) -> str:
@@ -63,14 +88,15 @@ def _columns(table: Table) -> str:
 
 
 def _wrapped(table: Table) -> list[bool]:
-    return [any(len(row[n].text) > 60 for row in table.rows) for n in range(len(table.columns))]
+    return [
+        any(len(_parts(row[n])[0]) > 60 for row in table.rows) for n in range(len(table.columns))
+    ]
 
 
-def _pages(table: Table) -> Iterator[list[str]]:
-    page: list[str] = []
+def _pages(table: Table) -> Iterator[list[Section]]:
+    page: list[Section] = []
     height = 0.0
     wrapped = _wrapped(table)
-    layout = list(zip(wrapped, table.prose, strict=True))
     for section in table.sections:
         heights = [_height(row, wrapped) for row in section.rows]
         for index, (row, tall) in enumerate(zip(section.rows, heights, strict=True)):
@@ -79,36 +105,47 @@ def _pages(table: Table) -> Iterator[list[str]]:
                 yield page
                 page, height = [], 0
             if not index or not page:
-                page.append(r"\midrule")
-                if section.title:
-                    span, title = len(table.columns), _escape(section.title)
-                    page.append(rf"\multicolumn{{{span}}}{{l}}{{\textbf{{{title}}}}} \\")
-                    height += 1.5
-            page.append(_row(row, layout))
+                page.append(Section([], section.title))
+                height += 1.5 * bool(section.title)
+            page[-1] = Section([*page[-1].rows, row], section.title)
             height += tall
     yield page
 
 
 def _height(row: Sequence[Cell], wrapped: Sequence[bool]) -> float:
+    """In lines, with room for the notes that the row adds."""
     share = sum(wrapped) / WRAPPED_CHARACTERS
-    return max(
-        1 + wraps * int(len(cell.text) * share) + 0.8 * len(cell.detail.splitlines())
-        for cell, wraps in zip(row, wrapped, strict=True)
-    )
+    lines = (wraps * int(len(cell.text) * share) for cell, wraps in zip(row, wrapped, strict=True))
+    return 1 + max(lines) + sum(len(_parts(cell)[2]) for cell in row) / NOTE_CHARACTERS
 
 
-def _row(row: Sequence[Cell], layout: Sequence[tuple[bool, bool]]) -> str:
-    cells = (_cell(cell, *column) for cell, column in zip(row, layout, strict=True))
-    return " & ".join(cells) + r" \\"
+def _body(table: Table, sections: Sequence[Section], letters: _Letters) -> Iterator[str]:
+    for section in sections:
+        yield r"\midrule"
+        if section.title:
+            title = _cell(Cell(section.title), letters)
+            yield rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{title}}}}} \\"
+        yield from (
+            " & ".join(_cell(cell, letters) for cell in row) + r" \\" for row in section.rows
+        )
 
 
-def _cell(cell: Cell, wraps: bool, prose: bool) -> str:
-    text = rf"\textcolor{{red}}{{{_escape(cell.text)}}}" if cell.red else _escape(cell.text)
-    lines = [text, *(rf"{{\scriptsize {_escape(line)}}}" for line in cell.detail.splitlines())]
-    if wraps or len(lines) == 1:
-        return r"\newline ".join(lines)
-    stack = r"\\[-2pt]".join(lines)
-    return rf"\begin{{tabular}}[t]{{@{{}}{'l' if prose else 'r'}@{{}}}}{stack}\end{{tabular}}"
+def _parts(cell: Cell) -> tuple[str, str, str]:
+    """Split a cell into its text, the spread that stays beside it, and its note."""
+    text, *settings = _SETTINGS.split(cell.text)
+    lines = [line for line in cell.detail.splitlines() if line != "0% unanswered"]
+    spread = lines.pop(0) if lines and _SPREAD.match(lines[0]) else ""
+    if count := re.fullmatch(r"(\S+) \((Best@\d+)\)", text):
+        text, lines = count[1], [count[2], *lines]
+    return text, spread, "; ".join(filter(None, [*settings, *lines]))
+
+
+def _cell(cell: Cell, letters: _Letters) -> str:
+    text, spread, note = _parts(cell)
+    text = rf"\textbf{{{_escape(text)}}}" if cell.bold else _escape(text)
+    text = rf"\textcolor{{red}}{{{text}}}" if cell.red else text
+    spread = f"({spread})" if spread.startswith("mean") else spread
+    return text + (rf" {{\scriptsize {_escape(spread)}}}" if spread else "") + letters.mark(note)
 
 
 def _escape(text: str) -> str:

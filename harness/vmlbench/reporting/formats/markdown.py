@@ -42,5 +42,6 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = ("🔴 " if cell.red else "") + escape(cell.text)
+    text = f"**{escape(cell.text)}**" if cell.bold else escape(cell.text)
+    text = f"🔴 {text}" if cell.red else text
     return f"{text}<br><sub>{escape(cell.detail)}</sub>" if cell.detail else text

@@ -1,9 +1,10 @@
 from vmlbench.methods.ape import APE
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.reporting.layout import Entry
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.vml.controls import with_controls
-from vmlbench_suites.vml.summaries import Row, comparison, learned
+from vmlbench_suites.vml.summaries import comparison, learned
 from vmlbench_suites.vml.tasks.regression import LINEAR
 from vmlbench_suites.vml.tasks.text import NAMES
 
@@ -12,7 +13,7 @@ METHODS = {
     "APE, 50 tokens, by {ranking}": APE(),
     "APE, 500 tokens, by {ranking}": APE(instruction_tokens=500),
 }
-ROWS = [Row(label, Arm(task, how)) for task in (LINEAR, NAMES) for label, how in METHODS.items()]
+ROWS = [Entry(label, Arm(task, how)) for task in (LINEAR, NAMES) for label, how in METHODS.items()]
 
 SUITE = Suite(
     "ape",
@@ -21,6 +22,7 @@ SUITE = Suite(
     reproduces="Figs. 8, 20",
     tables=[
         comparison(
+            "ape",
             "Figures 8, 20. VML and APE",
             ROWS,
             {"Best run's description": learned},

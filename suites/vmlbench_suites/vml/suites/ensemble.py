@@ -1,8 +1,9 @@
 from vmlbench.methods.ensemble import Ensemble
+from vmlbench.reporting.layout import Entry
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Fit, figure
-from vmlbench_suites.vml.summaries import Row, comparison
+from vmlbench_suites.vml.summaries import comparison
 from vmlbench_suites.vml.tasks.plane import CIRCLES
 from vmlbench_suites.vml.tasks.regression import POLYNOMIAL
 
@@ -20,10 +21,11 @@ SUITE = Suite(
     reproduces="App. I",
     tables=[
         comparison(
+            "ensemble",
             "One description and an ensemble",
-            [Row(label, arm, prefix) for arm in ARMS for label, prefix in PREFIXES.items()],
+            [Entry(label, arm, prefix) for arm in ARMS for label, prefix in PREFIXES.items()],
             notes=["Weights are equal where the model gives no probabilities."],
         )
     ],
-    figures=[figure("An ensemble on the polynomial", Fit(ARMS[0], "Ensemble"))],
+    figures=[figure("An ensemble on the polynomial", Fit(ARMS[0], "Ensemble"), name="fit")],
 )

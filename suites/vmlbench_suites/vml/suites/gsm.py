@@ -2,12 +2,13 @@ from dataclasses import replace
 
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.reporting.layout import Entry
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import ACCURACY
 from vmlbench_suites.vml import published
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Curves, figure
-from vmlbench_suites.vml.summaries import Row, comparison
+from vmlbench_suites.vml.summaries import Published, comparison
 from vmlbench_suites.vml.tasks.gsm import GSM
 
 ARM = Arm(GSM, VML(), tests=frozenset({"steps"}))
@@ -20,13 +21,17 @@ SUITE = Suite(
     reproduces="Fig. 11",
     tables=[
         comparison(
+            "gsm",
             "A word problem, before and after training",
-            [
-                Row("Untrained", ARM, "initial_", published_mean=published.GSM["before"]),
-                Row("VML", ARM, published_mean=published.GSM["after"]),
+            [Entry("Untrained", ARM, "initial_"), Entry("VML", ARM)],
+            notes=[
+                "Published: the mean of five runs on another problem (untrained: about 80%), in "
+                f"Section 4.9 of {published.SOURCE}."
             ],
-            source="Llama-3.1-8B's mean of five runs on another problem (untrained: about 80%), "
-            f"in Section 4.9 of {published.SOURCE}",
+            published=[
+                Published(GSM.name, "Llama-3.1-8B", method, published.GSM[when], is_mean=True)
+                for method, when in (("Untrained", "before"), ("VML", "after"))
+            ],
         )
     ],
     figures=[figure("Figure 11. A word problem", Curves({"VML": ARM}, on="test"))],

@@ -13,7 +13,9 @@ SUITE = Suite(
     "One optimizer call a step against four: loss, two textual gradients, update.",
     with_controls(*ARMS.values()),
     reproduces="Figs. 10b, 17",
-    tables=[comparison("Direct and indirect updates", rows_of(ARMS), TRAINING, [TRAIN_NOTE])],
+    tables=[
+        comparison("indirect", "Direct and indirect updates", rows_of(ARMS), TRAINING, [TRAIN_NOTE])
+    ],
     figures=[figure("Figures 10b, 17. Direct and indirect updates", Curves(ARMS))],
     claims=[
         Claim(

@@ -14,7 +14,11 @@ SUITE = Suite(
     "Polynomial regression, with and without the batch's MSE in the optimizer's prompt.",
     with_controls(*ARMS.values()),
     reproduces="Fig. 21",
-    tables=[comparison("With and without loss feedback", rows_of(ARMS), TRAINING, [TRAIN_NOTE])],
+    tables=[
+        comparison(
+            "loss-feedback", "With and without loss feedback", rows_of(ARMS), TRAINING, [TRAIN_NOTE]
+        )
+    ],
     figures=[
         figure(
             "Figure 21. Loss feedback",

@@ -47,7 +47,7 @@ SUITE = Suite(
     "How exactly the learner evaluates a function that it is given.",
     list(ARMS.values()),
     reproduces="Figs. 22–24",
-    tables=[probes("Evaluating a given function", ARMS, {"MSE": mean_cell})],
+    tables=[probes("numerical-error", "Evaluating a given function", ARMS, {"MSE": mean_cell})],
     figures=[
         figure(
             "Figures 22, 23. Evaluating a formula",

@@ -43,7 +43,10 @@ SUITE = Suite(
     reproduces="Fig. 26",
     tables=[
         probes(
-            "Six wordings of y = 3.34x + 3.28", ARMS, {"Mean output": mean_line, "MSE": mean_cell}
+            "paraphrase",
+            "Six wordings of y = 3.34x + 3.28",
+            ARMS,
+            {"Mean output": mean_line, "MSE": mean_cell},
         )
     ],
     figures=[

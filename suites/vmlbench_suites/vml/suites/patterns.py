@@ -4,11 +4,12 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.reporting.layout import Entry
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.vml import published
 from vmlbench_suites.vml.controls import controls, with_controls
 from vmlbench_suites.vml.figures import Curves, figure
-from vmlbench_suites.vml.summaries import Row, comparison, learned
+from vmlbench_suites.vml.summaries import Published, comparison, learned
 from vmlbench_suites.vml.tasks.images import MNIST
 from vmlbench_suites.vml.tasks.text import DIGITS
 
@@ -33,17 +34,15 @@ SUITE = Suite(
     needs="images, for mnist",
     tables=[
         comparison(
+            "patterns",
             "Discovering a pattern",
-            [
-                Row("VML", ON_DIGITS, unstated=published.DIGITS["vml"]),
-                Row("ICL", BASE, unstated=published.DIGITS["icl"]),
-                Row("VML", ON_MNIST, unstated=published.MNIST),
-            ],
+            [Entry("VML", ON_DIGITS), Entry("ICL", BASE), Entry("VML", ON_MNIST)],
             {"Best run's description": learned},
+            [f"Published: App. A of {published.SOURCE}. {published.UNSTATED_NOTE}"],
             [
-                "Published: Llama-3-70B (InternVL2-76B on images), in App. A of "
-                f"{published.SOURCE}.",
-                published.UNSTATED_NOTE,
+                Published(DIGITS.name, "Llama-3-70B", "VML", published.DIGITS["vml"]),
+                Published(DIGITS.name, "Llama-3-70B", "ICL", published.DIGITS["icl"]),
+                Published(MNIST.name, "InternVL2-76B", "VML", published.MNIST),
             ],
         )
     ],

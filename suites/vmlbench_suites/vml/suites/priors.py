@@ -47,7 +47,7 @@ SUITE = Suite(
     with_controls(*(row.arm for row in ROWS), NET),
     reproduces="Figs. 5, 7, 9",
     needs="images, for pneumonia",
-    tables=[comparison("With and without a prior", ROWS)],
+    tables=[comparison("priors", "With and without a prior", ROWS)],
     figures=[
         figure(
             "Figure 5. The sine, with and without a prior",

@@ -33,19 +33,15 @@ VARIANT = (
 
 def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
     seeds = board.seeds(arm)
+    scores, learned = [], []
     for entrant in board.entrants([arm]):
         after = board.scores(arm, entrant)
         rows = [
-            [Cell(name), *run_cells(scores, seeds), best_cell(scores, heading=len(seeds))]
-            for name, scores in (("Untrained", replace(after, prefix="initial_")), ("VML", after))
+            [Cell(name), *run_cells(each, seeds), best_cell(each, heading=len(seeds))]
+            for name, each in (("Untrained", replace(after, prefix="initial_")), ("VML", after))
         ]
-        yield Table(
-            f"(Acc. ↑) Names, by a short variant of VML: {entrant.label}",
-            ["Model", *(f"Run {seed + 1}" for seed in seeds), f"Best@{len(seeds)}"],
-            [Section(rows)],
-            [f"{VARIANT} Settings: {settings_label(arm.variant({}))}.", BEST_NOTE],
-        )
-        learned = [
+        scores.append(Section(rows, entrant.label))
+        rows = [
             [
                 Cell(f"Run {run.manifest.seed + 1}"),
                 Cell(number(after.value(run), ACCURACY), runs=(run.id,)),
@@ -53,7 +49,16 @@ def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
             ]
             for run in after.runs
         ]
-        yield Table("What it learned", ["Run", "Acc.", "Description"], [Section(learned)])
+        learned.append(Section(rows, entrant.label))
+    if scores:
+        yield Table(
+            "(Acc. ↑) Names, by a short variant of VML",
+            ["Model", *(f"Run {seed + 1}" for seed in seeds), f"Best@{len(seeds)}"],
+            scores,
+            [f"{VARIANT} Settings: {settings_label(arm.variant({}))}.", BEST_NOTE],
+            name="scores",
+        )
+        yield Table("What it learned", ["Run", "Acc.", "Description"], learned, name="learned")
 
 
 SUITE = Suite("quickstart", "A short variant of VML that learns to sort names.", [ARM], [tables])

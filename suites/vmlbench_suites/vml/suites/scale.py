@@ -5,10 +5,11 @@ from dataclasses import replace
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.vml import VML
-from vmlbench.reporting.cells import mean_cell
+from vmlbench.reporting.cells import mean_cell, with_best
 from vmlbench.reporting.claims import Claim, LargerIsBetter
 from vmlbench.reporting.curves import training_panel
 from vmlbench.reporting.figure import Figure
+from vmlbench.reporting.grid import BOLD_NOTE
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import MSE
@@ -57,8 +58,14 @@ def tables(board: Board) -> Iterator[Table]:
         yield Table(
             "Linear regression by model size, mean of runs",
             ["Model", f"Training MSE, best {KEPT}", EARLY_MSE.title, TRAIN_MSE.title, "Test MSE"],
-            [Section(rows), Section(floors, "Controls")],
-            [PICK_NOTE, TRAIN_NOTE, "Early: the first epoch's batches, after the first update."],
+            [*with_best([Section(rows)]), Section(floors, "Controls")],
+            [
+                PICK_NOTE,
+                TRAIN_NOTE,
+                "Early: the first epoch's batches, after the first update.",
+                BOLD_NOTE,
+            ],
+            name="scale",
         )
 
 

@@ -20,11 +20,12 @@ SUITE = Suite(
     reproduces="App. J",
     tables=[
         comparison(
+            "updates",
             "Ways to update a description",
             rows_of(ARMS),
             TRAINING | {"Words at the end": mean_of(WORDS, 0)},
             [TRAIN_NOTE],
         )
     ],
-    figures=[figure("Ways to update a description", Curves(ARMS))],
+    figures=[figure("Ways to update a description", Curves(ARMS), name="training")],
 )

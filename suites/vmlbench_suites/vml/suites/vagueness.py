@@ -71,6 +71,7 @@ SUITE = Suite(
     reproduces="Fig. 25",
     tables=[
         probes(
+            "vagueness",
             "From vague to concrete descriptions",
             ARMS,
             {"Mean output": mean_line, "MSE from 3x + 4": mean_cell},

@@ -6,9 +6,10 @@ from vmlbench.methods.controls import Constant
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
+from vmlbench.reporting.layout import Entry, Layout
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
-from vmlbench_suites.vml.controls import with_controls
+from vmlbench_suites.vml.controls import entries, with_controls
 from vmlbench_suites.vml.figures import Boundary, Curves, Fit, figure
 from vmlbench_suites.vml.headline import HEADLINE
 from vmlbench_suites.vml.layouts import methods_by_task
@@ -21,6 +22,9 @@ TASKS = (LINEAR, POLYNOMIAL, BLOBS, CIRCLES, PNEUMONIA)
 OURS = {task: Arm(task, VML()) for task in TASKS}
 BASE = {task: Arm(task, ICL()) for task in TASKS}
 ARMS = [arms[task] for task in TASKS for arms in (OURS, BASE)]
+ENTRIES = entries(
+    *(Entry(arm.method.name.upper(), arm) for arm in (*BASE.values(), *OURS.values()))
+)
 
 
 def _neither_learned(task: Task[Dataset], *sides: Scores) -> str:
@@ -36,7 +40,7 @@ SUITE = Suite(
     with_controls(*ARMS),
     reproduces="Tables 1, 2; Figs. 3, 4, 6, 15",
     needs="images, for pneumonia",
-    tables=[partial(methods_by_task, arms=ARMS)],
+    tables=[Layout("table-1", ENTRIES, methods_by_task)],
     headlines=[HEADLINE],
     figures=[
         figure("Figure 3. Linear regression", Curves({"VML": OURS[LINEAR]}), Fit(OURS[LINEAR])),

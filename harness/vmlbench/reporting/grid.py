@@ -1,0 +1,58 @@
+"""One score in each cell, with models, methods and tasks as the rows and columns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+from vmlbench.analysis.board import Board, Entrant
+from vmlbench.analysis.scores import Scores
+from vmlbench.reporting.cells import arrow, with_best
+from vmlbench.reporting.layout import Entry, by_label, by_task, rows_for
+from vmlbench.reporting.table import DASH, Cell, Section
+
+Axis = Literal["model", "method", "task"]
+ScoreCell = Callable[[Scores], Cell]
+NO_MODEL = "No LLM"
+BOLD_NOTE = "Bold: the best of the scores made here on one test set. It is no test of significance."
+
+
+def model_cell(entrant: Entrant) -> Cell:
+    return Cell(entrant.label if entrant.models else f"{NO_MODEL} {entrant.label}".strip())
+
+
+def task_title(entry: Entry, name: str = "") -> str:
+    task = entry.arm.task
+    return f"{name or task.name} ({task.metric.title} {arrow(task.metric)})"
+
+
+def grid(
+    board: Board, entries: Sequence[Entry], across: Axis, cell: ScoreCell
+) -> tuple[list[str], list[Section]]:
+    """Return the headings and the sections. The two axes that aren't `across` name the rows."""
+
+    def cells(entrant: Entrant, group: Sequence[Entry | None]) -> Iterator[Cell]:
+        return (cell(each.scores(board, entrant)) if each else Cell(DASH) for each in group)
+
+    tasks, methods = by_task(entries), by_label(entries)
+    if across == "model":
+        entrants = board.entrants([entry.arm for entry in entries])
+        rows = [
+            [Cell(task_title(entry)), Cell(entry.label)]
+            + [cell(entry.scores(board, entrant)) for entrant in entrants]
+            for group in tasks.values()
+            for entry in group
+        ]
+        columns = ["Task", "Method", *(model_cell(entrant).text for entrant in entrants)]
+        return columns, with_best([Section(rows)], across=True)
+    if across == "method":
+        rows = [
+            [model_cell(entrant), Cell(task_title(group[0]))]
+            + [*cells(entrant, [*map({each.label: each for each in group}.get, methods)])]
+            for entrant, group in rows_for(board, tasks.values())
+        ]
+        return ["Model", "Task", *methods], with_best([Section(rows)], across=True)
+    parts: dict[bool, list[list[Cell]]] = {True: [], False: []}
+    for entrant, group in rows_for(board, methods.values()):
+        scores = cells(entrant, [*map({each.arm.task.name: each for each in group}.get, tasks)])
+        parts[bool(entrant.models)].append([model_cell(entrant), Cell(group[0].label), *scores])
+    columns = ["Model", "Method", *(task_title(group[0]) for group in tasks.values())]
+    return columns, with_best([Section(rows) for rows in parts.values() if rows])
