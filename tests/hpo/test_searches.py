@@ -195,7 +195,7 @@ def test_flaml_is_held_to_its_time(search):
 
 def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path, cache):
     summary = run("hpo-svc")
-    article, *_, fair = ({row[0].text: row for row in t.rows} for t in summary.tables)
+    article, fair = ({row[0].text: row for row in t.rows} for t in summary.tables)
     plain = [stored for stored in summary.runs if not stored.variant]
     *random, llm = (stored.result.metrics["best_error"] for stored in plain)
     wins = f"{sum(llm < error for error in random)} of 20"

@@ -147,7 +147,7 @@ def test_a_file_names_tasks_methods_models_a_sweep_and_prompts(write, spec, serv
         (False, "Big is dear."),
     }
     assert all(text.startswith("Mine.") or "Descriptions:" in text for text in prompts(server))
-    assert [len(list(table.rows)) for table in summary.tables] == [5, 4, 5, 4]
+    assert [len(list(table.rows)) for table in summary.tables] == [5, 1, 3, 5, 1, 3]
 
     path.unlink()
     vmlbench.report(results, results.parent / "reports", suite="my-sweep", tables_only=True)

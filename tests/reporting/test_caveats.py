@@ -167,7 +167,7 @@ def test_missing_runs_and_their_reasons_are_in_every_format(cli, results, tmp_pa
     store([*runs[:2], *unfinished(runs[2:], "The gateway is down."), *absent], results)
     printed = cli("report", "--tables-only", "--suite", "llms").out
     folder = tmp_path / "reports" / "suites" / "llms"
-    files = [folder / "tables.md", *folder.glob("table-3*english.*")]
+    files = [folder / "tables.md", *folder.glob("table-3.*")]
     assert sorted(path.suffix for path in files) == [".csv", ".md", ".tex"]
     for text in (printed, *(path.read_text(encoding="utf-8") for path in files)):
         for words in ("2 of 5 runs", "incomplete", "not run", "runs 3, 4", "gateway is down"):
@@ -175,7 +175,7 @@ def test_missing_runs_and_their_reasons_are_in_every_format(cli, results, tmp_pa
     for place in (folder, tmp_path / "reports" / "left-out"):
         for path in (
             place / "tables.md",
-            *(place / f"runs-left-out-of-the-tables.{end}" for end in ("csv", "tex")),
+            *(place / f"left-out.{end}" for end in ("csv", "tex")),
         ):
             text = path.read_text(encoding="utf-8")
             assert ("No key." in text, "absent" in text) == (True, True)

@@ -382,6 +382,5 @@ def test_table_5_shows_how_often_code_ran(server, run, code, share):
     server.respond = coding(0, code).on(suite.arms[0].task, None)
     options = {"optimizer": f"openai:optimizer@{server.url}", "method": "vml", "seeds": 1}
     table = run(suite, settings=SHORT | {"steps": 1}, **options).tables[0]
-    row = dict(zip(table.columns, table.rows[-1], strict=True))
-    assert row["Test Domain"].text == "Code ran"
-    assert row["With prior and code interpreter"].text == share
+    row = dict(zip(table.columns, table.rows[1], strict=True))
+    assert (row["Method"].text, row["Code ran"].text) == ("VML with prior and interpreter", share)

@@ -54,14 +54,23 @@ def test_the_papers_own_runs_print_its_table_3(shared, results, tables_of):
     assert red == ["1.394", "4.082"]
 
 
-def test_ours_stands_against_the_published_cell_by_cell(results, tables_of):
-    store(runs_of(arm_of("vml-vs-icl", "linear"), [0.5] * 5), results)
-    table = next(t for t in tables_of("vml-vs-icl") if t.title.endswith("against the published"))
-    assert texts(table)[2:] == [
-        ["VML, ours", "0.50", "–", "–", "–", "–"],
-        ["VML, published", "0.12", "2.38", "100%", "95%", "74%"],
+def test_one_table_1_holds_every_model_above_the_published(results, tables_of):
+    vml, icl = (arm_of("vml-vs-icl", "linear", method) for method in ("vml", "icl"))
+    store(runs_of(vml, [0.00037] * 5, "a") + runs_of(icl, [2] * 5, "a"), results)
+    store(runs_of(vml, [0.00387] * 5, "b", {"epochs": 1}), results)
+    (table,) = tables_of("vml-vs-icl")
+    assert [row[:3] for row in texts(table)] == [
+        ["a", "ICL", "2.00"],
+        ["a", "VML", "0.00037"],
+        ["b", "ICL", "–"],
+        ["b [epochs=1]", "VML", "0.00387"],
+        ["No LLM", "Constant (control)", "–"],
+        ["No LLM", "SVM (control)", "–"],
+        ["Llama-3-70B (published)", "ICL", "0.38"],
+        ["Llama-3-70B (published)", "VML", "0.12"],
     ]
-    assert "2406.04344" in table.notes[0]
+    assert [cell.text for row in table.rows for cell in row if cell.bold] == ["0.00037"]
+    assert "2406.04344" in table.notes[-1]
 
 
 def test_the_named_commands_fill_the_missing_cells(cli, run, results, out):
@@ -81,8 +90,8 @@ def test_the_named_commands_fill_the_missing_cells(cli, run, results, out):
 
 def test_a_published_best_of_five_is_not_passed_off_as_another(results, out):
     store(runs_of(arm_of("dimensions", "blobs-2d"), [0.5] * 3), results)
-    table = vmlbench.report(results, out, suite="dimensions", seeds=3, tables_only=True)[1]
-    assert texts(table)[1][1] == "100% (Best@5)"
+    table = vmlbench.report(results, out, suite="dimensions", seeds=3, tables_only=True)[0]
+    assert ["Llama-3-70B (published)", "VML, Best@5", "100%"] in [row[:3] for row in texts(table)]
 
 
 def test_runs_that_no_table_counts_are_named(results, tables_of):

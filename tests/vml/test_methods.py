@@ -53,7 +53,7 @@ def test_ape_ranks_by_training_score_where_there_is_no_likelihood(run):
     assert scores == sorted(scores)
     assert len(set(scores)) == 4
     (vml, ape, *_) = cells(summary.tables[0])
-    assert ape[0] == "APE, 50 tokens, by training score"
+    assert ape[1] == "APE, 50 tokens, by training score"
     assert "–" not in vml + ape
 
 
@@ -80,7 +80,7 @@ def test_an_ensemble_with_no_probabilities_is_a_plain_average_and_says_so(run):
     (stored,) = summary.runs
     for index, prediction in enumerate(trace_of(stored).tests[-1].predictions):
         assert prediction == pytest.approx(fmean(member_predictions(stored, index)))
-    assert cells(summary.tables[0])[2][0] == "3 descriptions, equal weights"
+    assert cells(summary.tables[0])[2][1] == "3 descriptions, equal weights"
 
 
 def test_an_ensemble_whose_optimizer_is_silent_falls_back_on_the_last_description(run, server):

@@ -118,6 +118,6 @@ def test_a_model_with_no_tools_gets_fenced_blocks_and_the_table_says_so(run, ser
     protocols = [each.manifest.settings.get("tool_protocol") for each in summary.runs]
     assert protocols[:2] == [None, "fenced"]
     table = summary.tables[0]
-    assert "tool_protocol=fenced" in table.title
+    assert "tool_protocol=fenced" in cells(table)[1][0]
     assert "fenced code blocks" in " ".join(table.notes)
-    assert "–" not in cells(table)[-1]
+    assert "–" not in cells(table)[1]

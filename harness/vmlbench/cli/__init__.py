@@ -12,6 +12,7 @@ COMMANDS = {
     "list": "List the suites, what each reproduces and what each needs.",
     "run": "Run suites, or resume them, and print their tables.",
     "report": "Draw the tables, figures, scorecard and site from stored results.",
+    "table": "Print one table, with the models, methods and tasks that you pick.",
     "compare": "Compare models on quality, cost and time.",
     "runs": "List the stored runs, or those that pass filters.",
     "show": "Show one run step by step, or its rejected replies.",

@@ -47,14 +47,19 @@ def _tables(board: Board, arms: Sequence[Arm], splits: Mapping[str, Split]) -> I
         title = f"{split.schema.target} in {split.source} ({task})" if split else task
         yield replace(_scores(title, lines, decimals, split.notes if split else ()), name=task)
         if learned := [line for line in lines if isinstance(line[0].method, DESCRIBING)]:
-            yield replace(_descriptions(title, learned, decimals), name=f"{task}-learned")
+            learned.sort(key=lambda line: line[2].rank(line[2].best))
+            best = _descriptions(f"What the best run learned: {title}", learned[:1], decimals)
+            yield replace(best, name=f"{task}-learned")
+            if rest := learned[1:]:
+                heading = f"What other models and settings learned, best first: {title}"
+                yield replace(_descriptions(heading, rest, decimals), name=f"{task}-others")
 
 
 def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[str]) -> Table:
     metric = lines[0][2].metric
     rows = [
         [
-            Cell(method_label(arm), model),
+            Cell(_method(arm), model),
             Cell(str(len(scores.runs))),
             mean_cell(scores, decimals),
             ranked(side_cell(scores, number(scores.best, metric, decimals)), scores, scores.best),
@@ -67,24 +72,18 @@ def _scores(title: str, lines: Sequence[Line], decimals: int, notes: Sequence[st
 
 
 def _descriptions(title: str, lines: Sequence[Line], decimals: int) -> Table:
-    """The one best run, of whichever method and model."""
-    arm, model, scores = min(lines, key=lambda line: line[2].rank(line[2].best))
-    best = scores.best_run
-    score = f"{scores.metric.title} {number(scores.best, scores.metric, decimals)}"
-    text = Trace.read(best.details()).description or "The optimizer gave no description."
-    cell = Cell(text, f"{score} in {best.id}", runs=(best.id,))
-    return Table(
-        f"What the best run learned: {title}",
-        ["Description"],
-        [Section([[cell]], f"{method_label(arm)}: {model}")],
-        [
-            "It is the best of the runs that learn a description.",
-            "To see each step: vmlbench show RUN. To ask about one: vmlbench ask RUN QUESTION.",
-        ],
-    )
+    sections = []
+    for arm, model, scores in lines:
+        best = scores.best_run
+        score = f"{scores.metric.title} {number(scores.best, scores.metric, decimals)}"
+        text = Trace.read(best.details()).description or "The optimizer gave no description."
+        cell = Cell(text, f"{score} in {best.id}", runs=(best.id,))
+        sections.append(Section([[cell]], f"{_method(arm)}: {model}"))
+    note = "To see each step: vmlbench show RUN. To ask about one: vmlbench ask RUN QUESTION."
+    return Table(title, ["Description"], sections, [note])
 
 
-def method_label(arm: Arm) -> str:
+def _method(arm: Arm) -> str:
     settings = settings_label(arm.method.model_dump(mode="json", exclude_unset=True))
     return f"{arm.method.name} [{settings}]" if settings else arm.method.name
 

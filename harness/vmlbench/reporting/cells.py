@@ -1,9 +1,8 @@
 """Scores as table cells."""
 
-from collections.abc import Callable
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from vmlbench.analysis.gaps import NOT_RUN
@@ -183,12 +182,11 @@ def with_best(sections: Sequence[Section], *, across: bool = False) -> list[Sect
             if cell.standing:
                 test, rank = cell.standing
                 rivals[y if across else x, test].append((rank, cell))
-    best = {
-        id(cell)
-        for group in rivals.values()
-        for rank, cell in group
-        if len(group) > 1 and math.isclose(rank, min(each for each, _ in group))
-    }
+    best = set()
+    for group in (each for each in rivals.values() if len(each) > 1):
+        _, first = min(group, key=lambda rival: rival[0])
+        # Scores that read the same are tied.
+        best |= {id(cell) for _, cell in group if cell.text.split()[0] == first.text.split()[0]}
     return [
         replace(each, rows=[[replace(c, bold=id(c) in best) for c in row] for row in each.rows])
         for each in sections

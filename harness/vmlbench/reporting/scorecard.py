@@ -12,6 +12,7 @@ from vmlbench.analysis.verdicts import Evidence, Finding, Verdict, judge, overal
 from vmlbench.reporting.cells import arrow, percent
 from vmlbench.reporting.claims import Beats, Claim, LargerIsBetter
 from vmlbench.reporting.effects import COLUMNS, RULE, effect, effect_cells
+from vmlbench.reporting.names import for_model
 from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import models_label, settings_label
 from vmlbench.suite import Suite
@@ -69,7 +70,13 @@ class Card:
         yield _verdicts(self)
         if sections := [_evidence(each, self.anchor(each)) for each in self.tested]:
             columns = ["Task", *COLUMNS, "Verdict"]
-            yield Table(f"Evidence: {self.name}", columns, sections, [RULE, SIDES_NOTE])
+            yield Table(
+                f"Evidence: {self.name}",
+                columns,
+                sections,
+                [RULE, SIDES_NOTE],
+                name=for_model("evidence", self.name),
+            )
 
 
 def scorecard(suites: Sequence[Suite], board: Board) -> Iterator[Card]:
@@ -148,7 +155,8 @@ def _verdicts(card: Card) -> Table:
     sections = [Section(rows) for rows in (run, not_run) if rows]
     notes = [NOTE, SIZE_NOTE] if card.name == ACROSS_MODELS else [NOTE]
     columns = ["Claim", "Source", "Verdict"]
-    return Table(f"Scorecard: {card.name}", columns, sections, notes, commands=card.commands)
+    title, name = f"Scorecard: {card.name}", for_model("scorecard", card.name)
+    return Table(title, columns, sections, notes, commands=card.commands, name=name)
 
 
 def _evidence(judgement: Judgement, anchor: str) -> Section:

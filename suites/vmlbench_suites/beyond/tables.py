@@ -12,9 +12,9 @@ from vmlbench.methods.trace import Trace
 from vmlbench.reporting.cells import (
     mean_and_spread,
     number,
+    quantity_cell,
     ranked,
     score_cell,
-    quantity_cell,
     with_best,
 )
 from vmlbench.reporting.claims import Beats

@@ -68,6 +68,7 @@ def methods_by_task(board: Board, entries: Sequence[Entry]) -> Table:
     seeds = len(board.seeds(entries[0].arm))
     columns, sections = grid(board, entries, "task", partial(best_cell, decimals=2, heading=seeds))
     tasks = controls.tasks_of(entry.arm for entry in entries)
+    explained = (f"{task.name}: {TASKS[task.name]}." for task in tasks if task.name in TASKS)
     theirs = [
         [Cell("Llama-3-70B (published)"), Cell(method.upper())]
         + [_theirs(published.VML_VS_ICL[method].get(task.name), task.metric) for task in tasks]
@@ -78,7 +79,7 @@ def methods_by_task(board: Board, entries: Sequence[Entry]) -> Table:
         columns,
         [*sections, Section(theirs)],
         [
-            " ".join(f"{task.name}: {TASKS[task.name]}." for task in tasks if task.name in TASKS),
+            " ".join(["MSE is mean squared error, and Acc. accuracy.", *explained]),
             BEST_NOTE,
             BOLD_NOTE,
             controls.NOTE,

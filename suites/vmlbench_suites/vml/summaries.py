@@ -9,7 +9,15 @@ from typing import NamedTuple
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.methods.trace import Trace
-from vmlbench.reporting.cells import best_cell, mean_cell, number, quantity_cell, side_cell, titled, with_best
+from vmlbench.reporting.cells import (
+    best_cell,
+    mean_cell,
+    number,
+    quantity_cell,
+    side_cell,
+    titled,
+    with_best,
+)
 from vmlbench.reporting.grid import BOLD_NOTE, model_cell
 from vmlbench.reporting.layout import Entry, Layout, by_label, by_task, rows_for
 from vmlbench.reporting.table import DASH, Cell, Section, Table

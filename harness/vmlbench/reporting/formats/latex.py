@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from string import ascii_lowercase
 
 from vmlbench.reporting.names import title_name
@@ -31,6 +32,8 @@ _SPELLINGS = {
     "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}", "²": "$^2$", "³": "$^3$", "\n": " ",
     "\t": " ",
 }  # fmt: skip
+_MEANS = r"In parentheses: the mean $\pm$ the standard deviation of runs."
+_MODEL = re.compile(r"^[a-z]+:[\w.-]+/(\S+)")
 _SETTINGS = re.compile(r"(?<=\S) \[(\w+=.*)\]$")  # At the end of a label.
 _SPREAD = re.compile(r"(mean |± )-?\d|[-\d.e]+ to [-\d.e]+$")
 _SPECIAL = re.compile(r"-(?=-)|[^-A-Za-z0-9 !'()+,./:;=?@À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
@@ -38,14 +41,19 @@ _SPECIAL = re.compile(r"-(?=-)|[^-A-Za-z0-9 !'()+,./:;=?@À-ÏÑ-ÖØ-Ýß-ïñ-
 
 def latex(table: Table, label: str = "") -> str:
     """A cell takes one line. What else it says is in a lettered note beneath the table."""
-    lines = [_HEAD]
+    table, lines = _with_short_names(table), [_HEAD]
     pages = list(_pages(table))
     for number, page in enumerate(pages, 1):
         first, letters = number == 1, _Letters()
+        head = " & ".join(_cell(Cell(name), letters) for name in table.columns) + r" \\"
         body = list(_body(table, page, letters))
         caption = _escape(unnumbered(table.title)) + ("" if first else " (continued)")
         name = re.sub(r"[^A-Za-z0-9:.-]+", "-", label or table.name or title_name(table.title))
-        notes = [*letters.notes, *map(_escape, table.footnotes if number == len(pages) else ())]
+        notes = [
+            *letters.notes,
+            *[_MEANS] * any(r"{\scriptsize (" in line for line in body),
+            *map(_escape, table.footnotes if number == len(pages) else ()),
+        ]
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small" + ("" if first else r"\addtocounter{table}{-1}"),
@@ -53,7 +61,7 @@ def latex(table: Table, label: str = "") -> str:
             _FIT,
             rf"\begin{{tabular}}{{{_columns(table)}}}",
             r"\toprule",
-            " & ".join(map(_escape, table.columns)) + r" \\",
+            head,
             *body,
             r"\bottomrule",
             r"\end{tabular}}",
@@ -62,6 +70,25 @@ def latex(table: Table, label: str = "") -> str:
         ]
     text = "\n".join(lines) + "\n"
     return text.replace(_HEAD, f"{_HEAD}\n{_CHARACTERS}", 1) if r"\vmlchar{" in text else text
+
+
+def _with_short_names(table: Table) -> Table:
+    """Drop the backend and publisher from models' names, unless that makes two alike."""
+    names = {row[0].text for row in table.rows} | set(table.columns)
+    models = {match[0]: match[1] for name in names for match in _MODEL.finditer(name)}
+    if len(set(models.values())) < len(models):
+        return table
+
+    def short(text: str) -> str:
+        return _MODEL.sub(lambda match: match[1], text)
+
+    sections = [
+        replace(
+            each, rows=[[replace(row[0], text=short(row[0].text)), *row[1:]] for row in each.rows]
+        )
+        for each in table.sections
+    ]
+    return replace(table, columns=list(map(short, table.columns)), sections=sections)
 
 
 class _Letters:
@@ -144,7 +171,7 @@ def _cell(cell: Cell, letters: _Letters) -> str:
     text, spread, note = _parts(cell)
     text = rf"\textbf{{{_escape(text)}}}" if cell.bold else _escape(text)
     text = rf"\textcolor{{red}}{{{text}}}" if cell.red else text
-    spread = f"({spread})" if spread.startswith("mean") else spread
+    spread = f"({spread.removeprefix('mean ')})" if spread.startswith("mean") else spread
     return text + (rf" {{\scriptsize {_escape(spread)}}}" if spread else "") + letters.mark(note)
 
 
