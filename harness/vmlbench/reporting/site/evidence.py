@@ -37,9 +37,9 @@ def cells_file(folder: str, tables: Mapping[str, Table]) -> Output:
 
 def _place(table: Table, section: Section, row: Sequence[Cell], n: int) -> list[str]:
     name = f"{row[0].text}\n{row[0].detail}" if n else ""
-    return [
-        ", ".join(each.splitlines()) for each in (section.title, name, table.columns[n]) if each
-    ]
+    second = row[1].text if n > 1 and table.prose[1] and not row[1].runs else ""  # Its method.
+    parts = (section.title, name, second, table.columns[n])
+    return [", ".join(each.splitlines()) for each in parts if each]
 
 
 def _key(table: Table, section: Section, row: Sequence[Cell], n: int) -> str:
