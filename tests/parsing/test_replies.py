@@ -294,11 +294,25 @@ def test_a_wish_for_no_change_is_no_description(words):
         "No change: blue. Any change: red.",
         "The output is the same as the input.",
         "None of the digits is 0 in class 1.",
+        "y = 2x\n\nThis new description should be used only where x > 0.",
+        "Class 1 is a bird.\n\nThis description should be read with bats as mammals.",
         "Closings such as these:\nLet me know if you need more.\nThey mean ham.",
     ],
 )
 def test_a_description_may_have_such_words(words):
     assert read_description(f"New Model Descriptions: {words}", "y = 2x") == words
+
+
+@pytest.mark.parametrize(
+    "hope",
+    [
+        "This new pattern description should improve the predictions on the current batch.",
+        "This revised description should lead to more accurate predictions on the next batch.",
+        "The updated description will help the model to generalize better.",
+    ],
+)
+def test_a_closing_hope_for_the_description_is_no_part_of_it(hope):
+    assert read_description(f"New Pattern Descriptions: y = 2x\n\n{hope}") == "y = 2x"
 
 
 @given(finite, finite, st.sampled_from(["{}", "[{}]", "**{}**", "${}$", "`{}`", "y = {}", "{}."]))
