@@ -140,6 +140,14 @@ def test_an_own_method_and_task_join_a_table_of_the_paper(results, name, task):
     assert {len(row) for row in table.rows} == {len(table.columns)}
 
 
+def test_no_command_is_offered_that_would_run_other_settings(stored):
+    table = vmlbench.table(
+        "table-1", results=stored, task=["blobs", "sine", "linear"], method="vml", model="a"
+    )
+    assert table.commands
+    assert not [each for each in table.commands if "sine" in each and "run priors" not in each]
+
+
 def test_the_command_prints_a_format_and_names_mistakes(cli, stored):
     printed = cli(
         "table", "table-1", "--task", "polynomial", "--model", "b", "--format", "markdown"

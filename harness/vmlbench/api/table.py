@@ -14,7 +14,7 @@ from vmlbench.own.stored import registry_for
 from vmlbench.own.unregistered import unregistered_arms
 from vmlbench.reporting.commands import commands
 from vmlbench.reporting.grid import Axis, Score, grid_table
-from vmlbench.reporting.layout import Layout
+from vmlbench.reporting.layout import Entry, Layout
 from vmlbench.reporting.table import Table
 from vmlbench.suite import Suite
 from vmlbench.support.names import listed
@@ -64,7 +64,7 @@ def table(
         across = columns or ("model" if rows == "task" else "task")
         drawn = grid_table(board, entries, rows, across, score or "mean")
     homes = sorted(installed, key=lambda each: each is not home)
-    return replace(drawn, name=name or "scores", commands=_commands(drawn, homes))
+    return replace(drawn, name=name or "scores", commands=_commands(drawn, entries, homes))
 
 
 def _check(rows: Axis | None, columns: Axis | None, score: Score | None, seeds: int | None) -> None:
@@ -81,12 +81,14 @@ def _check(rows: Axis | None, columns: Axis | None, score: Score | None, seeds: 
         raise UsageError(f"--seeds must be at least 1, not {seeds}.")
 
 
-def _commands(table: Table, suites: Sequence[Suite]) -> list[str]:
-    """Each gap is filled by the first suite that has its method on its task, if any has."""
+def _commands(table: Table, entries: Sequence[Entry], suites: Sequence[Suite]) -> list[str]:
+    """Each gap is filled by the first suite that runs its arm, if any does."""
+    keys = {entry.arm.key for entry in entries}
     homes = {
         (arm.task.name, arm.method.name): suite.name
         for suite in reversed(suites)
         for arm in suite.arms
+        if arm.key in keys
     }
     gaps = defaultdict(list)
     for gap in table.gaps:

@@ -40,7 +40,7 @@ TASKS = {
     "polynomial": "regression on a parabola",
     "blobs": "two classes in two blobs",
     "circles": "two classes on two circles",
-    "pneumonia": "chest X-rays, with or without it",
+    "pneumonia": "chest X-rays, ill or healthy",
 }
 CHANNELS = {"native": "tool calls", "fenced": "fenced code blocks"}
 BEST_NOTE = "Best@n picks on the test set, as the paper does. ± is the standard deviation of runs."
