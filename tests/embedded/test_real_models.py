@@ -146,15 +146,16 @@ def test_images_are_told_apart_and_each_is_encoded_once(vision):
     assert len(passes) == 2
 
 
-def test_tiles_agree_with_the_models_own_processor_and_forward_pass(vision):
+def test_tiles_agree_with_the_models_own_processor_and_forward_pass():
     folder = downloaded(VISION_MODEL).folder
+    vision = loading.load(downloaded(VISION_MODEL), Options(dtype="float32"))
     model = transformers.AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32)
     plain = PlainEngine(model, VisionCodec(transformers.AutoProcessor.from_pretrained(folder)), "")
     question = user("First:", square("red"), "Second:", square("blue"), "Name the second colour.")
     request = Request((question, Message("assistant", ("Green.",))), 0, score=True)
     assert vision.codec.encode(request).tokens == plain.codec.encode(request).tokens
     [packed], [expected] = drain(vision, [request]), drain(plain, [request])
-    assert packed.logprob == pytest.approx(expected.logprob, abs=0.4)
+    assert packed.logprob == pytest.approx(expected.logprob, abs=0.01)
 
 
 def test_a_hundred_images_fit_in_a_prompt(vision):

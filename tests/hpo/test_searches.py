@@ -118,7 +118,7 @@ def test_the_control_hears_true_errors_for_the_wrong_trials(search, server):
 def test_tpe_goes_on_from_the_llms_trials(search, server, tmp_path):
     server.respond = scripted(point(1), point(2), point(8), point(9))
     _, near = search(LlmThenTpe(trials=4, startup_trials=2))
-    _, far = search(LlmThenTpe(trials=4, startup_trials=2), results=tmp_path)
+    _, far = search(LlmThenTpe(trials=4, startup_trials=2), results=tmp_path / "far")
     assert [bool(trial.reply) for trial in near] == [True, True, False, False]
     assert near[2].config != far[2].config
 

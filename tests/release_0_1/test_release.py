@@ -169,4 +169,5 @@ def test_the_plugin_runs_and_finds_its_old_runs(resume, run, server):
 
 @pytest.mark.parametrize("page", sorted((HERE / "docs").iterdir()), ids=lambda page: page.name)
 def test_the_manuals_examples_run(page, cli, spec, tmp_path, monkeypatch):
+    shutil.copytree(HERE / "quickstart", tmp_path / "results")  # Its README shows this run.
     run_examples(page, cli, spec, tmp_path, monkeypatch)

@@ -29,3 +29,8 @@ def test_the_reports_are_not_stale(monkeypatch):
 def test_they_stay_small():
     files = [path for folder in (RESULTS, REPORTS) for path in folder.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 40e6
+
+
+def test_a_grid_fills_in_the_settings_that_its_labels_name():
+    headings = vmlbench.table("ape", results=RESULTS, columns="method").columns
+    assert "APE, 50 tokens, by likelihood" in headings

@@ -1,5 +1,6 @@
 """One score in each cell, with models, methods and tasks as the rows and columns."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.cells import arrow, best_cell, mean_cell, with_best
 from vmlbench.reporting.layout import Entry, by_label, by_task, rows_for
 from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench.store.runs import StoredRun
 
 Axis = Literal["model", "method", "task"]
 Score = Literal["best", "mean"]
@@ -70,7 +72,7 @@ def grid_table(
     """A grid whose rows are grouped by `rows`."""
     seeds = len(board.seeds(entries[0].arm))
     cell: ScoreCell = partial(best_cell, heading=seeds) if score == "best" else mean_cell
-    columns, sections = grid(board, entries, across, cell)
+    columns, sections = grid(board, _labelled(board, entries), across, cell)
     if rows == columns[1].lower():
         columns[:2] = columns[1], columns[0]
         sections = list(map(_by_second_name, sections))
@@ -79,6 +81,15 @@ def grid_table(
         return Table("Test scores, mean of runs", columns, sections, notes)
     notes.insert(0, "Best@n picks on the test set.")
     return Table(f"Test scores, Best@{seeds}", columns, sections, notes)
+
+
+def _labelled(board: Board, entries: Sequence[Entry]) -> list[Entry]:
+    """A heading stands for the runs of every model, on every task."""
+    runs: dict[str, list[StoredRun]] = defaultdict(list)
+    for entry in entries:
+        for entrant in board.entrants([entry.arm]):
+            runs[entry.label] += entry.scores(board, entrant).runs
+    return [replace(entry, label=entry.label_for(runs[entry.label])) for entry in entries]
 
 
 def _by_second_name(section: Section) -> Section:

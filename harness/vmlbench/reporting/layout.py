@@ -1,5 +1,6 @@
 """Tables that hold every model, and that any method or task can join."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.reporting.table import Table
+from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
 
 
@@ -24,6 +26,16 @@ class Entry:
 
     def scores(self, board: Board, entrant: Entrant) -> Scores:
         return replace(board.scores(self.arm, entrant), prefix=self.prefix)
+
+    def label_for(self, runs: Sequence[StoredRun]) -> str:
+        """A label may name a setting, as in `by {ranking}`. Fill in what these runs had."""
+        settings = [run.manifest.settings for run in runs] or [self.arm.settings]
+
+        def values(key: re.Match[str]) -> str:
+            found = {str(each.get(key[1], key[0])).replace("_", " ") for each in settings}
+            return " or ".join(sorted(found))
+
+        return re.sub(r"\{(\w+)\}", values, self.label)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Tables for the experiments that the paper shows as figures alone."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import linear_regression, mean
@@ -35,7 +34,6 @@ TRAIN_NOTE = (
     "if it left over a tenth of those, or of its test, unanswered."
 )
 WORDS = Metric("description_words", "Words", is_loss=True, max_unanswered=1)
-_SETTING = re.compile(r"\{(\w+)\}")
 
 
 class Published(NamedTuple):
@@ -67,13 +65,9 @@ def comparison(
 
     def ours(board: Board, entrant: Entrant, entry: Entry, seeds: int) -> list[Cell]:
         scores = entry.scores(board, entrant)
-        settings = scores.runs[0].manifest.settings if scores.runs else entry.arm.settings
-        label = _SETTING.sub(
-            lambda key: str(settings.get(key[1], key[0])).replace("_", " "), entry.label
-        )
         return [
             model_cell(entrant),
-            Cell(label),
+            Cell(entry.label_for(scores.runs)),
             replace(best_cell(scores, heading=seeds), detail=""),
             mean_cell(scores),
             *(Cell("") for _ in unstated),
