@@ -89,6 +89,16 @@ def test_runs_with_older_prompts_never_share_a_cell():
     assert label.startswith("m [older=#")
 
 
+@pytest.mark.parametrize("settings", [{}, {"epochs": 1}])
+def test_older_prompts_are_labelled_beside_another_models_newer_ones(settings):
+    runs = runs_of(LINE, [1], "a", created="2026") + runs_of(LINE, [2], "b", created="2026")
+    assert [*best_by_label(runs, [LINE])] == ["a", "b"]
+    a, b, c = best_by_label(runs + runs_of(LINE, [3], "c", settings), [LINE])
+    assert a.startswith("a [older=#")
+    assert a[1:] == b[1:]
+    assert "older" not in c
+
+
 def test_an_ablations_runs_stay_under_its_own_arm():
     ablation = Arm(LINEAR, VML(history=0))
     runs = runs_of(LINE, [1]) + runs_of(ablation, [2])

@@ -11,7 +11,7 @@ from vmlbench.analysis.gaps import ELSEWHERE, Gap, Missing, Paths, run_options
 from vmlbench.analysis.labels import ModelLabels, identities
 from vmlbench.analysis.scores import Scores
 from vmlbench.store.identity import by_setup, one_for_each_seed, setup_of
-from vmlbench.store.records import models_label, settings_label
+from vmlbench.store.records import Manifest, models_label, settings_label
 from vmlbench.store.runs import StoredRun
 from vmlbench.suite import Arm
 from vmlbench.support.hashing import digest
@@ -36,6 +36,7 @@ class Board:
         self._groups: _Index = defaultdict(lambda: defaultdict(list))  # Complete runs, by label.
         self._started: _Index = defaultdict(lambda: defaultdict(list))  # All runs, by identity.
         self._identities: dict[str, str] = {}  # By label.
+        self._newest: dict[str, Manifest] = {}  # By arm and choice of prompts.
         runs = list(runs)
         self.labels = ModelLabels(runs)
         rivals = defaultdict(list)
@@ -55,6 +56,8 @@ class Board:
         specs = {role: model.spec for role, model in manifest.models.items()}
         started = self._started[arm.key][frozenset(identities(first).items())]
         departures = _departures(first, arm)
+        if self._has_older_prompts(first, arm):
+            departures["older"] = f"#{digest(manifest.templates)[:6]}"
         if manifest.version != type(arm.method).version:
             departures["older"] = f"version {manifest.version}"
         if first.complete and any(group.entrant.departures == departures for group in started):
@@ -69,6 +72,15 @@ class Board:
             if first.complete:
                 self._groups[arm.key][cast].append(group)
                 self._identities |= {label: identities(first)[role] for role, label in cast}
+
+    def _has_older_prompts(self, run: StoredRun, arm: Arm) -> bool:
+        """Tell whether a later run of the arm, with any model, had a template worded otherwise."""
+        own = run.manifest
+        key = digest([arm.key, own.settings.get("prompt_set"), own.variant.get("prompts")])
+        newest = self._newest.setdefault(key, own)  # Complete runs come first, the newest ahead.
+        return own.created < newest.created and any(
+            newest.templates.get(name, text) != text for name, text in own.templates.items()
+        )
 
     def seeds(self, arm: Arm) -> range:
         return range(self._seeds or arm.seeds)
