@@ -253,8 +253,8 @@ def test_a_bad_call_is_refused_alone(folder, device, bad, error, message):
         refused.result(timeout=0)
 
 
-def test_overflow_is_an_error_and_not_a_reply(engine):
-    with torch.no_grad():
-        engine.model.model.norm.weight.fill_(torch.inf)
+def test_overflow_is_an_error_and_not_a_reply(engine, monkeypatch):
+    norm = engine.model.model.norm  # The model stays loaded for later tests.
+    monkeypatch.setattr(norm, "weight", torch.nn.Parameter(norm.weight * torch.inf))
     with pytest.raises(FloatingPointError, match="float32"):
         drain(engine, [Request((user("Hi"),), 3)])
