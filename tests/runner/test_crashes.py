@@ -85,6 +85,8 @@ def test_kill_9_at_50_random_moments(resumes_exactly, forks, server, spec, resul
 @posix
 def test_ctrl_c_is_acknowledged_saved_and_marked(resumes_exactly, server, spec, results):
     server.faults = lambda body: "stall" if len(server.requests) > 100 else None
+    # A shell's background job ignores Ctrl-C, and would pass that on to the command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         command(spec, "--results", results, *OPTIONS), stderr=subprocess.PIPE
     ) as cli:
