@@ -255,6 +255,6 @@ def test_a_bad_call_is_refused_alone(folder, device, bad, error, message):
 
 def test_overflow_is_an_error_and_not_a_reply(engine, monkeypatch):
     norm = engine.model.model.norm  # The model stays loaded for later tests.
-    monkeypatch.setattr(norm, "weight", torch.nn.Parameter(norm.weight * torch.inf))
+    monkeypatch.setitem(norm._parameters, "weight", norm.weight * torch.inf)
     with pytest.raises(FloatingPointError, match="float32"):
         drain(engine, [Request((user("Hi"),), 3)])
