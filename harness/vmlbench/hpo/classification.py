@@ -3,19 +3,18 @@
 from abc import abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vmlbench.hpo.problem import Evaluate, Problem, Score
 from vmlbench.hpo.space import Config
 
 if TYPE_CHECKING:
-    from vmlbench.hpo.fits import Fitter, Labels, Objective
+    from vmlbench.hpo.fits import Labels, Objective, SharedFitter
 
 
 class Classification(Problem):
     score_name = "validation error rate"
-    _fitter: "Fitter | None" = None
-    _searches = 0
 
     @property
     @abstractmethod
@@ -28,20 +27,16 @@ class Classification(Problem):
 
     @asynccontextmanager
     async def evaluator(self) -> AsyncIterator[Evaluate]:
-        """Searches that overlap share their trial processes, which end with the last of them."""
-        self._searches += 1
-        try:
+        async with self._fitter.in_use():
             yield self._evaluate
-        finally:
-            self._searches -= 1
-            if not self._searches and (fitter := self._fitter):
-                self._fitter = None
-                await fitter.aclose()
+
+    @cached_property
+    def _fitter(self) -> "SharedFitter":
+        from vmlbench.hpo.fits import SharedFitter
+
+        return SharedFitter(lambda: self.objective)
 
     async def _evaluate(self, config: Config, time_limit: float) -> Score:
-        from vmlbench.hpo.fits import Fitter
-
-        self._fitter = self._fitter or Fitter(self.objective)
         fit = await self._fitter.fit(config, time_limit)
         wrong = fit.predictions != self.labels
         validation, test = halves(self.labels)

@@ -4,7 +4,8 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,13 +36,13 @@ class Objective(ABC):
         """All that changes a prediction besides the configuration: data, library version."""
 
     @abstractmethod
-    def fit(self, config: Config) -> Iterator[tuple[Config, Labels]]:
+    def fit(self, config: Config) -> Iterator[tuple[Config, NDArray[Any]]]:
         """Yield `config` with its predictions, after any smaller models passed on the way."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    predictions: Labels
+    predictions: NDArray[Any]
     cpu_seconds: float  # What it cost when it was made.
 
 
@@ -107,3 +108,27 @@ class Fitter:
 
     async def aclose(self) -> None:
         await self.workers.close()
+
+
+class SharedFitter:
+    """One fitter for the searches that overlap. Its processes end with the last of them."""
+
+    def __init__(self, objective: Callable[[], Objective]) -> None:
+        self._objective = objective  # A replay fits nothing, and so loads no data.
+        self._fitter: Fitter | None = None
+        self._searches = 0
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncIterator[None]:
+        self._searches += 1
+        try:
+            yield
+        finally:
+            self._searches -= 1
+            if not self._searches and (fitter := self._fitter):
+                self._fitter = None
+                await fitter.aclose()
+
+    async def fit(self, config: Config, time_limit: float) -> Fit:
+        self._fitter = self._fitter or Fitter(self._objective())
+        return await self._fitter.fit(config, time_limit)

@@ -1,7 +1,7 @@
 """The searches that a suite can name."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Annotated, Any
 
@@ -44,11 +44,17 @@ class Search(Method, frozen=True):
     @abstractmethod
     async def searcher(self, context: Context[Problem]) -> Searcher: ...
 
+    def starts(self, problem: Problem) -> Sequence[Config]:
+        """Return the given first trials. The searcher finds them in its history."""
+        return problem.starts[: self.trials]
+
     def narrate(self, details: Any) -> Iterable[str]:
         return narrate(details)
 
     async def run(self, context: Context[Problem]) -> Outcome:
         searcher = await self.searcher(context)
+        if starts := self.starts(context.data):
+            searcher = Relay(ListSearcher(starts), searcher)
         trials = await tune(context, searcher, fair=self.fair, time_limit=self.trial_seconds)
         return outcome(trials, context.data.rounds)
 
@@ -130,8 +136,9 @@ class LlmSearch(Search, Conversation, frozen=True):
         return [*TEMPLATES, OMITTED_TEMPLATE] if self.shown_trials else list(TEMPLATES)
 
     def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
-        earlier = min((self.proposals - 1) / 2, self.shown_trials or self.proposals)
-        return [self.proposal_calls(self.proposals, data.space, earlier)]
+        given = min(len(data.starts), self.proposals)
+        earlier = min((given + self.proposals - 1) / 2, self.shown_trials or self.proposals)
+        return [self.proposal_calls(self.proposals - given, data.space, earlier)]
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
         problem = context.data

@@ -1,9 +1,9 @@
 """The data of a tuning task: a space to search, and a way to score a point in it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from vmlbench.chat import Record
 from vmlbench.hpo.space import Config, Space
@@ -19,9 +19,9 @@ class TrialError(Exception):
 
 
 class Score(Record, frozen=True):
-    error: float  # On all the held-out data.
-    validation_error: float  # On one half of it.
-    test_error: float  # On the other half.
+    error: float  # What a search hears.
+    validation_error: float  # What a fair search hears: the error on one half of those rows.
+    test_error: float | None = None  # On the other half.
     cpu_seconds: float = 0.0
     fitted_with: str = ""  # The library, its version and the device.
 
@@ -33,6 +33,16 @@ class Score(Record, frozen=True):
 Evaluate = Callable[[Config, float], Awaitable[Score]]  # From a configuration and a time limit.
 
 
+@dataclass(frozen=True)
+class Facts:
+    """What a searcher may know of the training rows."""
+
+    rows: int
+    columns: int
+    classes: int = 0  # 0 in a regression.
+    commonest_share: float = 0.0  # Of the rows, those in the largest class.
+
+
 class Problem(ABC):
     """Only `digests` and `evaluator`'s function may load data, so a replay needs none."""
 
@@ -40,6 +50,11 @@ class Problem(ABC):
     score_name: str
     space: Space
     rounds: str | None = None  # The parameter that counts rounds of training, if there is one.
+    estimator: str = ""  # The name of the tuned class, such as `SVC`, if there is one.
+    facts: Facts | None = None
+    starts: Sequence[Config] = ()  # The first trials of every search, within its budget.
+    # If set, the best configuration is tested after each of these numbers of trials and at the end.
+    tested_after: Sequence[int] | None = None
 
     @property
     @abstractmethod
@@ -52,3 +67,11 @@ class Problem(ABC):
     @abstractmethod
     def evaluator(self) -> AbstractAsyncContextManager[Evaluate]:
         """Provide a function that returns a score or raises `TrialError`."""
+
+    async def test(self, config: Config, time_limit: float) -> float:
+        """Return the error on rows that no search hears of. Call it inside `evaluator`."""
+        raise NotImplementedError
+
+    def rounded(self, config: Config) -> Config:
+        """Return a sampler's proposal as it is to be tried."""
+        return config

@@ -119,10 +119,14 @@ class Relay(Searcher):
     def __init__(self, first: Searcher, then: Searcher) -> None:
         super().__init__()
         self.first, self.then = first, then
-        first.history = then.history = self.history
 
     async def ask(self) -> list[Trial]:
         return await self.first.ask() or await self.then.ask()
+
+    def tell(self, trial: Trial) -> None:
+        super().tell(trial)
+        self.first.tell(trial)
+        self.then.tell(trial)
 
 
 def distribution(parameter: Parameter) -> "BaseDistribution":

@@ -56,7 +56,24 @@ async def tune(
                 trials.append(trial)
                 context.step_ended(len(trials), trial.error)
                 searcher.tell(structs.replace(trial, test_error=None))
+        if (budgets := context.data.tested_after) is not None:
+            chosen = [best_of(trials[:budget]) for budget in (*budgets, len(trials))]
+            for number, trial in enumerate(trials):
+                if any(trial is best for best in chosen):
+                    trials[number] = await _tested(context, number, trial, time_limit)
     return trials
+
+
+async def _tested(context: Context[Problem], number: int, trial: Trial, limit: float) -> Trial:
+    async def test() -> float | None:
+        assert trial.config is not None
+        try:
+            return await context.data.test(trial.config, limit)
+        except TrialError:
+            return None
+
+    error = await context.record(f"test/{number}", trial.config, test)
+    return structs.replace(trial, test_error=error)
 
 
 def best_of(trials: Sequence[Trial]) -> Trial | None:

@@ -1,0 +1,1 @@
+"""The Bayesmark tasks of LLAMBO (Liu et al., ICLR 2024)."""
