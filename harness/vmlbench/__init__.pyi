@@ -35,13 +35,16 @@ from vmlbench.integrations.scikit_learn.estimators import UnansweredError as Una
 from vmlbench.integrations.scikit_learn.estimators import UnansweredWarning as UnansweredWarning
 from vmlbench.integrations.scikit_learn.estimators import VMLClassifier as VMLClassifier
 from vmlbench.integrations.scikit_learn.estimators import VMLRegressor as VMLRegressor
+from vmlbench.integrations.scikit_learn.estimators import VMLTextPredictor as VMLTextPredictor
 from vmlbench.learning.answers import Answer as Answer
 from vmlbench.learning.answers import Integer as Integer
 from vmlbench.learning.answers import Label as Label
 from vmlbench.learning.answers import Number as Number
 from vmlbench.learning.answers import Probabilities as Probabilities
+from vmlbench.learning.answers import Text as Text
 from vmlbench.learning.dataset import Dataset as Dataset
 from vmlbench.learning.dataset import Example as Example
+from vmlbench.learning.text_scores import text_metric as text_metric
 from vmlbench.method import Calls as Calls
 from vmlbench.method import Earlier as Earlier
 from vmlbench.method import Method as Method

@@ -21,7 +21,7 @@ _IMAGE_MARK = uuid4().hex  # No text of a user or a model can hold it.
 
 @dataclass(frozen=True)
 class PromptFolder:
-    """A folder of templates, each at `SET/NAME.j2`."""
+    """A folder of templates, each at `SET/NAME.j2`, or `SET/NAME.KIND.j2` for a kind of answer."""
 
     path: Path
 
@@ -41,26 +41,33 @@ class PromptLibrary:
             raise UsageError(f"{folder} holds no template. Name each NAME.j2, as in learner.j2.")
         names = {key.partition("/")[2] for key in self._built_in}
         for name, source in own.items():
-            if name not in names:
+            if name.removesuffix(".text") not in names:
                 raise unknown("prompt template", name, names)
             _compile(name, source)
         return own
 
-    def own(self, keys: Iterable[str]) -> dict[str, str]:
+    def own(self, keys: Iterable[str], kind: str = "") -> dict[str, str]:
         """Return the user's templates among `keys`, by name."""
         names = (key.partition("/")[2] for key in keys)
-        return {name: self._own[name] for name in names if name in self._own}
+        found = {name: _for_kind(self._own, name, kind) for name in names}
+        return {name: source for name, source in found.items() if source is not None}
 
-    def sources(self, keys: list[str]) -> dict[str, str]:
-        """Return the text of each `set/name` in `keys`, by name."""
+    def sources(self, keys: list[str], kind: str = "") -> dict[str, str]:
+        """Return the text of each `set/name` in `keys`, by name, for a kind of answer."""
         sets = {key.partition("/")[0] for key in self._built_in}
         sources = {}
         for key in keys:
             prompt_set, _, name = key.partition("/")
             if prompt_set not in sets:
                 raise unknown("prompt set", prompt_set, sets)
-            sources[name] = self._built_in.get(key) or self._built_in[f"{BASE_SET}/{name}"]
-        return sources | self.own(keys)
+            base = f"{BASE_SET}/{name}"
+            found = (_for_kind(self._built_in, each, kind) for each in (key, base))
+            sources[name] = next(filter(None, found), None) or self._built_in[base]
+        return sources | self.own(keys, kind)
+
+
+def _for_kind(templates: Mapping[str, str], key: str, kind: str) -> str | None:
+    return templates.get(f"{key}.{kind}", templates.get(key))
 
 
 def render(sources: Mapping[str, str], name: str, **values: Any) -> tuple[str | Image, ...]:

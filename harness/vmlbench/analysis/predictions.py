@@ -9,7 +9,7 @@ from typing import Any
 
 from vmlbench.chat import Record
 from vmlbench.errors import StoreError
-from vmlbench.learning.answers import Answer, Label, Number, Probabilities
+from vmlbench.learning.answers import Answer, Label, Number, Probabilities, Text
 from vmlbench.learning.dataset import Dataset, Example, Tested
 from vmlbench.methods.trace import Test
 from vmlbench.store.files import read_json
@@ -72,6 +72,8 @@ def _likely_answers(targets: Sequence[Any]) -> Iterator[Answer]:
         yield Label(tuple(sorted(set(targets), key=str)))
     if kinds <= {int, float}:
         yield Number()
+    if kinds <= {str, list}:
+        yield Text()
 
 
 def _journalled(run: StoredRun, count: int) -> list[Any]:

@@ -7,8 +7,11 @@ from statistics import fmean, quantiles
 from typing import Any, ClassVar
 
 from vmlbench.chat import Record
+from vmlbench.learning.text_scores import SAME_TEXT, Target, accepted, plain
+from vmlbench.parsing.free_text import FIRST_LINE, read_text, undecorated
 from vmlbench.parsing.labels import read_label
 from vmlbench.parsing.numbers import read_integer, read_number, read_probabilities
+from vmlbench.parsing.outputs import read_output
 from vmlbench.task import ACCURACY, MSE, Compute, Metric, accuracy, mean_squared_error
 
 
@@ -17,6 +20,10 @@ class Answer(Record, frozen=True):
     metric: ClassVar[Metric] = ACCURACY  # The one that `score` computes.
     is_numeric: ClassVar[bool] = False  # A quantity, not a class.
     is_continuous: ClassVar[bool] = False
+    end: ClassVar[str] = ""  # A pattern for the start of a reply after which no more is needed.
+
+    def read_reply(self, text: str) -> Any:
+        return read_output(text, self.read)
 
     def read(self, text: str) -> Any:
         """Read the text of an `Output:` field."""
@@ -24,6 +31,10 @@ class Answer(Record, frozen=True):
 
     def show(self, value: Any) -> str:
         return str(value)
+
+    def reference(self, target: Any) -> Any:
+        """Return the prediction that a target stands for."""
+        return target
 
     def fallback(self, training_targets: Sequence[Any]) -> Any:
         """Return what `score` gets for a missing answer. None is always wrong."""
@@ -131,6 +142,45 @@ class Probabilities(Answer, frozen=True):
 
     def average(self, values: Sequence[Sequence[float]], weights: Sequence[float]) -> list[float]:
         return [Number().average(column, weights) for column in zip(*values, strict=True)]
+
+
+class Text(Answer, frozen=True):
+    """Free text. A target is one accepted answer, or a list of them whose first is shown."""
+
+    kind = "text"
+    metric = SAME_TEXT
+    end = FIRST_LINE
+
+    def read_reply(self, text: str) -> str:
+        return self.read(read_text(text))
+
+    def read(self, text: str) -> str:
+        return undecorated(text)
+
+    def show(self, value: Target) -> str:
+        return accepted(value)[0]
+
+    def reference(self, target: Target) -> str:
+        return self.show(target)
+
+    def miss(self, target: Target, training_targets: Sequence[Any]) -> str:
+        return ""
+
+    def score(self, targets: Sequence[Target], predictions: Sequence[str | None]) -> float:
+        assert SAME_TEXT.compute
+        return SAME_TEXT.compute(targets, predictions)
+
+    def scorer(self, metric: Metric) -> Compute | None:
+        return super().scorer(SAME_TEXT if metric is ACCURACY else metric)
+
+    def constants(self, targets: Sequence[Target]) -> list[str]:
+        spellings = {plain(text): text for target in targets for text in accepted(target)}
+        keys = (key for target in targets for key in dict.fromkeys(map(plain, accepted(target))))
+        return [spellings[key] for key, _ in Counter(keys).most_common(100)]
+
+    def average(self, values: Sequence[str], weights: Sequence[float]) -> str:
+        keys = [*map(plain, values)]
+        return values[keys.index(super().average(keys, weights))]
 
 
 def likeliest(probabilities: Sequence[float] | None) -> int | None:

@@ -46,11 +46,13 @@ class Dataset:
     grid: Sequence[Example] = ()  # Inputs with no target, on which a decision boundary is drawn.
     columns: Sequence[str] = ()  # The names of the numbers in `x`, where they have any.
     encoded: bool = False  # `x` stands for text or dates too, so a formula can't use it.
+    gold: str = field(default="", kw_only=True)  # An instruction that a person wrote for the task.
     task_metric: Metric | None = field(default=None, kw_only=True)  # `Task` sets it.
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {"train": digest(self.train), "test": digest([self.answer, self.test])}
+        drawn = [self.train, self.gold] if self.gold else self.train  # Both may vary by seed.
+        return {"train": digest(drawn), "test": digest([self.answer, self.test])}
 
     def scored_by(self, metric: Metric) -> Self:
         return replace(self, task_metric=metric)

@@ -1,4 +1,7 @@
-"""The metrics that a user can choose by name. With no missing answer, each is scikit-learn's."""
+"""The metrics that a user can choose by name.
+
+With no missing answer, each of those for numbers and classes is scikit-learn's.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from vmlbench.errors import UsageError, unknown
+from vmlbench.learning.text_scores import CONTAINS, EXACT, WORD_F1, WORD_SET
 from vmlbench.task import ACCURACY, MSE, Metric, mean_squared_error
 
 
@@ -59,7 +63,10 @@ MACRO_F1 = Metric(
 )
 
 FOR_CLASSES = (ACCURACY, BALANCED_ACCURACY, MACRO_F1)
-METRICS = {metric.name.removeprefix("test_"): metric for metric in (MSE, MAE, R2, *FOR_CLASSES)}
+FOR_TEXT = (EXACT, WORD_F1, WORD_SET, CONTAINS)  # Free text has an accuracy too.
+METRICS = {
+    metric.name.removeprefix("test_"): metric for metric in (MSE, MAE, R2, *FOR_CLASSES, *FOR_TEXT)
+}
 _SPELLINGS = {"r²": "r2", "f1_macro": "macro_f1"}
 
 

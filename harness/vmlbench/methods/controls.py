@@ -49,7 +49,7 @@ class Sklearn(SupervisedMethod, frozen=True):
         from sklearn.svm import SVC, SVR
 
         train, test = _features(data)
-        targets = [example.y for example in data.train]
+        targets = [data.answer.reference(example.y) for example in data.train]
         net = {
             "hidden_layer_sizes": (64, 64),
             "learning_rate_init": 0.01,

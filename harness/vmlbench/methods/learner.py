@@ -18,7 +18,7 @@ from vmlbench.methods import interpreter
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text
-from vmlbench.parsing.outputs import OUTPUT, read_output
+from vmlbench.parsing.outputs import OUTPUT
 from vmlbench.store.journal import Entry
 
 PROMPT_TOKENS = 150  # Guesses, for estimates. This one is a template's own length.
@@ -128,6 +128,9 @@ class Learner:
 
         template = context.templates.get("learner") or context.templates.get("icl", "")
         blank = ending_at_echo(blank, template, OUTPUT)
+        if end := context.data.answer.end:
+            either = "|".join(filter(None, [blank.hints.end, end]))
+            blank = structs.replace(blank, hints=structs.replace(blank.hints, end=either))
 
         async def predict_one(index: int, example: Example) -> Entry:
             message = user(*prompt, *context.render("input", input=example.shown))
@@ -148,7 +151,7 @@ class Learner:
         return outcome_of(data, replies, **trace)
 
     def _read(self, reply: Reply) -> Any:
-        return read_output(whole_text(reply), self.context.data.answer.read)
+        return self.context.data.answer.read_reply(whole_text(reply))
 
     def _correct(self, request: Request, failed: Entry) -> Request:
         context = self.context

@@ -82,12 +82,12 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
         looks_like_one = statement.mark or _STARTS_AS_NUMBER.match(statement.values[-1])
         return bool(looks_like_one or [*readable(statement)])
 
-    text = _plain(text)
+    text = without_latex(as_fields(text)).strip()
     if not (statements := [*filter(gives_value, _statements(text))]):
         raise UnreadableError("the reply gives no output")
     last = statements[-1]
     value = read(last.values[-1])
-    standing = [each for each in statements if not _is_replaced(each, last, text)]
+    standing = [each for each in statements if not is_replaced(each, last, text)]
     if any(other != value for each in standing for other in readable(each)):
         raise UnreadableError("the reply gives several outputs")
     if _goes_on(text[last.end :], max(each.mark for each in standing)):
@@ -95,8 +95,8 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
     return value
 
 
-def _plain(text: str) -> str:
-    """Write tags, JSON and LaTeX as the fields and the text that they stand for."""
+def as_fields(text: str) -> str:
+    """Write tags and JSON as the fields that they stand for."""
     text = unfenced(text.replace("\r\n", "\n"))
     if text.startswith('"') and text.count('"') == 2 and OUTPUT.find(text):
         text = text.replace('"', "")  # The whole reply, or the field's name, is quoted.
@@ -104,7 +104,12 @@ def _plain(text: str) -> str:
         text = text[: step.start()] + text[step.end() :]  # The field ends a list of steps.
     text = _TAG.sub(lambda tag: "\n" if tag[1] else "\nFinal answer: ", text)
     text = _TOKEN_BOX.sub(r"\1".join(BOX), text)
-    return without_latex(without_json(text, OUTPUT)).strip()
+    return without_json(text, OUTPUT)
+
+
+def mark_of(name: re.Match[str]) -> Mark:
+    """Tell how clearly a match of `OUTPUT` marks the output."""
+    return next(mark for mark, field in _FIELDS.items() if field.name.fullmatch(name["name"]))
 
 
 def _statements(text: str) -> list[Statement]:
@@ -127,8 +132,7 @@ def _marked(text: str) -> Iterator[Statement]:
         for name in field.leading.finditer(text):
             yield Statement(name.start(), mark, *values_at(text, name.end()))
     for name in OUTPUT.anywhere.finditer(text):
-        mark = next(mark for mark, field in _FIELDS.items() if field.name.fullmatch(name["name"]))
-        if mark:  # Inside a line, a plain name may be a part of the working.
+        if mark := mark_of(name):  # Inside a line, a plain name may be a part of the working.
             mark = Mark.HINTED if mark == Mark.FIELD else mark
             yield Statement(name.start(), mark, *values_at(text, name.end()))
     for sentence in _SENTENCE.finditer(text):
@@ -140,7 +144,7 @@ def _marked(text: str) -> Iterator[Statement]:
         yield Statement(line.end(), Mark.HINTED, *values_at(text, line.end()))
 
 
-def _is_replaced(statement: Statement, last: Statement, text: str) -> bool:
+def is_replaced(statement: Statement, last: Statement, text: str) -> bool:
     if statement is last:
         return False
     taken_back = RETRACTION.search(text, statement.start, last.start)

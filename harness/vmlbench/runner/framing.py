@@ -22,6 +22,10 @@ def framing(task: Task[Any], data: object, *, prompted: bool) -> dict[str, str]:
     return facts
 
 
+def answer_kind(data: object) -> str:
+    return getattr(data.answer, "kind", "") if isinstance(data, Dataset) else ""
+
+
 def _sample_score(data: Dataset) -> str:
     """Score fixed predictions. An edit of the metric's function shows here; a renaming doesn't."""
     targets = [example.y for example in data.test]

@@ -13,7 +13,7 @@ from vmlbench.backends.failures import SHORTER_PROMPTS
 from vmlbench.context import CURVES
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
-from vmlbench.runner.framing import framing
+from vmlbench.runner.framing import answer_kind, framing
 from vmlbench.runner.selection import Selection
 from vmlbench.store.identity import identify
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord
@@ -86,9 +86,10 @@ def plan(
         for cast, capabilities in zip(casts, abilities, strict=True):
             method = asked.adapted(capabilities)
             variant = method.differences(method.with_settings(arm.task.settings))
-            if own := prompts.own(method.templates()):
+            kind = answer_kind(load(arm.task, 0))
+            if own := prompts.own(method.templates(), kind):
                 variant["prompts"] = f"#{digest(own)[:6]}"
-            templates = prompts.sources(method.templates())
+            templates = prompts.sources(method.templates(), kind)
             for seed in range(selection.seeds or arm.seeds):
                 data = load(arm.task, seed)
                 roles = sorted({calls.role for calls in method.calls(data, tests)})

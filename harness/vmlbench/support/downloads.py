@@ -52,7 +52,7 @@ class Download:
         folders = [*([data_dir] if data_dir else []), cache_folder("data")]
         return next((path for folder in folders if (path := folder / self.name).is_file()), None)
 
-    def fetch(self, data_dir: Path | None = None) -> Path:
+    def fetch(self, data_dir: Path | None = None, remedy: str = "") -> Path:
         """Return the file, downloading it if `find` finds none."""
         if found := self.find(data_dir):
             return found
@@ -63,17 +63,18 @@ class Download:
         try:
             pooch.retrieve(self.url, self.checksum, self.name, path.parent, downloader=downloader)
         except OSError as error:
-            raise self._failure(str(_first_cause(error))) from error
+            raise self._failure(str(_first_cause(error)), remedy) from error
         except ValueError as error:
-            raise self._failure("its checksum is not the published one") from error
+            raise self._failure("its checksum is not the published one", remedy) from error
         path.chmod(0o644)  # pooch makes it private, but a cache folder may be shared.
         return path
 
-    def _failure(self, cause: str) -> UsageError:
-        return UsageError(
-            f"Can't download {self.url}: {cause}. Try again, or save it as {self.name} in a "
-            "folder and name that folder with --data-dir."
+    def _failure(self, cause: str, remedy: str) -> UsageError:
+        usual = (
+            f"Try again, or save it as {self.name} in a folder and name that folder with "
+            "--data-dir."
         )
+        return UsageError(f"Can't download {self.url}: {cause}. {remedy or usual}")
 
 
 def _first_cause(error: BaseException) -> BaseException:

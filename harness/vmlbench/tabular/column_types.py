@@ -30,7 +30,9 @@ class ColumnReader:
     options: TableOptions
     notes: list[str] = field(default_factory=list)
 
-    def read(self, position: int, cells: Sequence[Cell]) -> tuple[Kind, list[Value]]:
+    def read(
+        self, position: int, cells: Sequence[Cell], *, as_text: bool = False
+    ) -> tuple[Kind, list[Value]]:
         name = self.grid.names[position]
         try:
             values = [plain(cell) for _, cell in cells]
@@ -42,7 +44,7 @@ class ColumnReader:
         written = [value for value in dict.fromkeys(values) if isinstance(value, str)]
         texts = [text for text in written if not NO_NUMBER.fullmatch(text)]
         as_written = [None if value is None else str(value) for value in values]
-        if self.is_text(position) or any(map(_CODE.fullmatch, texts)):
+        if as_text or self.is_text(position) or any(map(_CODE.fullmatch, texts)):
             return "text", list(as_written)
 
         numbers, unit = self._numbers(name, texts, places)

@@ -25,7 +25,8 @@ class Target:
         self, name: str, values: Sequence[Any], labels: Sequence[Any], names: Sequence[str]
     ) -> None:
         """`names` are those of all the table's columns."""
-        self.values, self.has_classes = list(map(loose, values)), bool(labels)
+        self.values = list(map(loose, values))
+        self.has_classes = bool(labels) or isinstance(values[0], str)  # Or is free text.
         # A word that several columns share, as in `column 4`, says nothing of the target.
         uses = Counter(word for each in names for word in set(words(each)))
         rare = [[word] for word in words(name) if uses[word] <= 2 and not word.isdigit()]

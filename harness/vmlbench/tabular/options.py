@@ -44,7 +44,7 @@ class TableOptions(Keys, frozen=True):
     target: str = Field(min_length=1)
     test: Table = None  # The test rows, if they aren't drawn from `table`.
     metric: str | None = None
-    kind: Literal["regression", "classification"] | None = None
+    kind: Literal["regression", "classification", "text"] | None = None
     columns: Names = ()  # The inputs, in the order in which prompts show them.
     ignore: Names = ()
     text: Names = ()  # Columns that are taken as written.

@@ -7,8 +7,10 @@ from pathlib import Path
 from statistics import pstdev
 from typing import Literal
 
+from msgspec import structs
+
 from vmlbench.chat import Record
-from vmlbench.learning.answers import Answer, Label, Number
+from vmlbench.learning.answers import Answer, Label, Number, Text
 from vmlbench.prompts import render_file
 from vmlbench.tabular.values import Value
 
@@ -34,9 +36,12 @@ class Schema(Record, frozen=True):
     target: str
     labels: tuple[int | str, ...] = ()  # Of a classification.
     decimals: int = 0  # That a regression asks for.
+    free_text: bool = False
 
     @property
     def answer(self) -> Answer:
+        if self.free_text:
+            return Text()
         return Label(self.labels) if self.labels else Number(self.decimals)
 
     @property
@@ -46,7 +51,7 @@ class Schema(Record, frozen=True):
     @property
     def protocol(self) -> dict[str, object]:
         """The task's settings. The epochs are those that Xiao et al. use."""
-        text = render_file(DEFINITION, columns=self.columns, target=self.target, labels=self.labels)
+        text = render_file(DEFINITION, **structs.asdict(self))
         return {"definition": text, "epochs": 5 if self.labels else 2}
 
     def show(self, row: Sequence[Value]) -> str:

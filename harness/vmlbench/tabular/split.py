@@ -12,7 +12,8 @@ from vmlbench.support.hashing import digest
 from vmlbench.tabular.schema import Schema
 from vmlbench.task import Task
 
-StoredExample = tuple[str, int | float | str, tuple[float, ...]]  # Input, target and features.
+# Input, target and features.
+StoredExample = tuple[str, int | float | str | list[str], tuple[float, ...]]
 
 
 class Split(Record, frozen=True):

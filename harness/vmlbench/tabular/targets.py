@@ -1,17 +1,22 @@
-"""The target of a table: the rows that have one, and whether it holds numbers or classes."""
+"""The target of a table: the rows that have one, and whether it holds numbers, classes or text."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+import msgspec
+
 from vmlbench.errors import UsageError
-from vmlbench.learning.metrics import FOR_CLASSES, METRICS, metric_key
+from vmlbench.learning.metrics import FOR_CLASSES, FOR_TEXT, METRICS, metric_key
 from vmlbench.tabular.column_types import NOT_AVAILABLE, ColumnReader
 from vmlbench.tabular.grid import Grid, filled, is_blank, name_key, some, tidy
 
 FEW_CLASSES = 10
 CLASS_NAMES = ("label", "class", "category")
+_STARTS_AS_NUMBER = re.compile(r"\W*\d")
 
 
 class Place(NamedTuple):
@@ -30,6 +35,7 @@ class Targets:
         self.position = reader.grid.position(self.options.target)
         self.name = reader.grid.names[self.position]
         self.metric = metric_key(self.options.metric) if self.options.metric else ""
+        self.is_free_text = False  # `read` finds that out.
 
     def labelled(self, grid: Grid) -> list[Place]:
         def is_empty(cell: Any) -> bool:
@@ -51,7 +57,8 @@ class Targets:
         wanted, why = self._wanted()
         values, labels, reason = self._read(rows, wanted)
         task = f"classification into {len(labels)} classes ({some(labels)})"
-        note = f"Task: {task if labels else 'regression'}"
+        self.is_free_text = not labels and isinstance(values[0], str)
+        note = f"Task: {task if labels else 'free text' if self.is_free_text else 'regression'}"
         if wanted:
             return values, labels, f"{note}, {why}."
         other = "regression" if labels else "classification"
@@ -64,6 +71,8 @@ class Targets:
         kind = self.options.kind
         if self.metric:
             needed = "classification" if METRICS[self.metric] in FOR_CLASSES else "regression"
+            if METRICS[self.metric] in FOR_TEXT or (kind, self.metric) == ("text", "accuracy"):
+                needed = "text"
             if kind not in (None, needed):
                 raise UsageError(f"The metric {self.metric} is for {needed}. Drop kind={kind}.")
             return needed, f"scored by {self.metric}"
@@ -75,7 +84,7 @@ class Targets:
         self, rows: Sequence[Place], wanted: str | None
     ) -> tuple[list[Any], tuple[int | str, ...], str]:
         cells = [(row, row.grid.targets[row.number]) for row in rows]
-        kind, values = self.reader.read(self.position, cells)
+        kind, values = self.reader.read(self.position, cells, as_text=wanted == "text")
         if empty := [row for row, value in zip(rows, values, strict=True) if value is None]:
             raise self._missing(empty)
         distinct: set[Any] = set(values)
@@ -86,10 +95,15 @@ class Targets:
         repeats = len(distinct) <= len(values) / 2
         whole = all(isinstance(value, int) for value in distinct)
         few = (len(distinct) <= FEW_CLASSES and repeats) or name_key(self.name) in CLASS_NAMES
+        # Texts that start with a digit may be numbers with units, which the user should mend.
+        in_words = sum(not _STARTS_AS_NUMBER.match(str(v)) for v in values) > len(values) / 2
+        may_be_free = not wanted or (self.metric == "accuracy" and not self._has_classes)
+        if wanted == "text" or (may_be_free and in_words and not repeats):
+            return [tidy(str(value)) for value in values], (), "texts that seldom repeat"
         if kind == "number":
             if wanted == "regression" or (not wanted and not (whole and few)):
                 return values, (), "numbers"
-            if self.metric and not (self.options.kind or self.reader.grid.has_classes or few):
+            if self.metric and not (self._has_classes or few):
                 raise UsageError(
                     f"The metric {self.metric} is for classes, and {self.name!r} holds numbers. "
                     "Choose mse, mae or r2. If they are classes, set kind=classification."
@@ -101,11 +115,16 @@ class Targets:
             remedy = "choose a metric for them" if self.metric else "set kind=classification"
             raise UsageError(
                 f"The target {self.name!r} holds {kind} values, such as {examples}. For a "
-                f"regression, make each a plain number. If they are classes, {remedy}."
+                f"regression, make each a plain number. If they are classes, {remedy}. "
+                "If they are free text, set kind=text."
             )
         classes = self._classes(map(str, values))
         self._refuse_remarks(rows, classes)
         return classes, tuple(sorted(set(classes))), "text"
+
+    @property
+    def _has_classes(self) -> bool:
+        return self.options.kind == "classification" or self.reader.grid.has_classes
 
     def _refuse_remarks(self, rows: Sequence[Place], classes: Sequence[str]) -> None:
         """A footnote, or the second line of a cell, would be a class of one row with no inputs."""
@@ -146,3 +165,10 @@ class Targets:
             f"({some([str(cell)[:30] for cell in filled(cells)], 3)}){more}. Fill in or delete "
             f"such rows{way_out}." + ("" if is_blank(mark) else as_class)
         )
+
+
+def answers_in(cell: str) -> str | list[str]:
+    """A cell that is a JSON list of texts holds several accepted answers."""
+    with suppress(msgspec.DecodeError):
+        return [*filter(None, map(tidy, msgspec.json.decode(cell, type=list[str])))] or cell
+    return cell

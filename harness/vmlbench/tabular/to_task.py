@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from vmlbench.errors import UsageError
-from vmlbench.learning.metrics import METRICS
 from vmlbench.tabular.column_types import ColumnReader
 from vmlbench.tabular.drawing import MIN_ROWS, Draw
 from vmlbench.tabular.file_formats import read_grid
@@ -17,7 +16,7 @@ from vmlbench.tabular.inputs import choose_inputs
 from vmlbench.tabular.options import TableOptions, title_of
 from vmlbench.tabular.schema import Column, Schema, decimals_for
 from vmlbench.tabular.split import Split
-from vmlbench.tabular.targets import Targets
+from vmlbench.tabular.targets import Targets, answers_in
 from vmlbench.tabular.values import Value, loose
 
 
@@ -60,15 +59,17 @@ class _Table:
         targets, labels, kind_note = self.target.read(self.rows)
         positions, cells, train, test = self._draw(targets, labels)
         columns, rows = self._read(positions, {n: cells[n] for n in sorted([*train, *test])})
-        decimals = 0 if labels else decimals_for([targets[n] for n in train])
+        free_text = self.target.is_free_text
+        decimals = 0 if labels or free_text else decimals_for([targets[n] for n in train])
         shown = _shown_names(self.grid.names)
         named = tuple(Column(shown[column.name], column.kind) for column in columns)
-        schema = Schema(named, shown[self.target.name], labels, decimals)
+        schema = Schema(named, shown[self.target.name], labels, decimals, free_text)
         numbers = encode(columns, [rows[n] for n in train], [*rows.values()])
         features = dict(zip(rows, numbers, strict=True))
 
         def examples(chosen: list[int]) -> Any:
-            return tuple((schema.show(rows[n]), targets[n], features[n]) for n in chosen)
+            ys = {n: answers_in(targets[n]) if free_text else targets[n] for n in chosen}
+            return tuple((schema.show(rows[n]), ys[n], features[n]) for n in chosen)
 
         notes = (
             kind_note,
@@ -77,9 +78,8 @@ class _Table:
             *self.notes,
         )
         source = Path(title_of(self.options.table)).name
-        metric = (
-            "" if METRICS.get(self.target.metric) is schema.answer.metric else self.target.metric
-        )
+        is_usual = f"test_{self.target.metric}" == schema.answer.metric.name
+        metric = "" if is_usual else self.target.metric
         return Split(schema, examples(train), examples(test), source, notes, metric)
 
     def _draw(

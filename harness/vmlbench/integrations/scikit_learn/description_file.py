@@ -20,7 +20,7 @@ class Head(Record, frozen=True, forbid_unknown_fields=True):
     """All that a prediction needs beside the description and a model."""
 
     task: Schema
-    fallback: int | float | str  # The training mean, or the commonest label.
+    fallback: int | float | str  # The training mean, the commonest label, or no text.
     digits: int
     named: bool  # The columns have names of the user's.
     classes: tuple[bool | int | float | str, ...] = ()  # What each label stands for.

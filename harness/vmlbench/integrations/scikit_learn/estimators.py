@@ -23,6 +23,7 @@ from vmlbench.integrations.scikit_learn.description_file import Head
 from vmlbench.integrations.scikit_learn.parameters import Parameters
 from vmlbench.integrations.scikit_learn.prediction import Predict, Predictions
 from vmlbench.integrations.scikit_learn.probabilities import WeighLabels, led_by
+from vmlbench.learning.answers import Text
 from vmlbench.learning.dataset import Example
 from vmlbench.methods.trace import Trace
 from vmlbench.methods.vml import VML
@@ -30,6 +31,7 @@ from vmlbench.own.stored import OwnFolder
 from vmlbench.reporting.run_view import step_rows
 from vmlbench.reporting.terminal import open_console, print_tables
 from vmlbench.store.runs import StoredRun, find_run
+from vmlbench.tabular.grid import tidy
 from vmlbench.tabular.schema import Schema, decimals_for
 from vmlbench.tabular.split import Split
 from vmlbench.tabular.values import plain
@@ -68,7 +70,9 @@ class _VMLEstimator(Parameters):
         targets, labels, classes = self._targets(column_or_1d(y, warn=True))
         check_consistent_length(cells, targets)
         columns = columns_of(cells, getattr(self, "feature_names_in_", None))
-        schema = Schema(columns, name, labels, 0 if labels else decimals_for(targets))
+        free_text = isinstance(self, VMLTextPredictor)
+        decimals = 0 if labels or free_text else decimals_for(targets)
+        schema = Schema(columns, name, labels, decimals, free_text)
         shown = self._shown(schema, cells, self.digits)
         order = check_random_state(self.random_state).permutation(len(shown))
         numbers = _numbers(cells) if method.formula else [()] * len(shown)
@@ -129,8 +133,8 @@ class _VMLEstimator(Parameters):
 
     @classmethod
     def _from_head(cls, head: Head, model: str, params: Mapping[str, Any]) -> Self:
-        if bool(head.task.labels) != issubclass(cls, ClassifierMixin):
-            right = VMLClassifier if head.task.labels else VMLRegressor
+        kinds = {"number": VMLRegressor, "label": VMLClassifier, "text": VMLTextPredictor}
+        if not issubclass(cls, right := kinds[head.task.answer.kind]):
             raise UsageError(f"That description is one for {right.__name__}. Open it with that.")
         saved = {
             "prior": head.prior or None,
@@ -265,6 +269,25 @@ class VMLClassifier(ClassifierMixin, _VMLEstimator):  # type: ignore[misc]
         return float(np.average(right, weights=sample_weight))
 
 
+class VMLTextPredictor(_VMLEstimator):
+    """An estimator of short free text. docs/estimators.md has its parameters."""
+
+    def _targets(self, y: Any) -> tuple[list[Any], tuple[Any, ...], tuple[Any, ...]]:
+        if not all(isinstance(text, str) and text.strip() for text in y):
+            raise UsageError("Each target must be a text that is not empty. Drop the other rows.")
+        return [tidy(text) for text in y.tolist()], (), ()
+
+    def predict(self, X: Any) -> Any:  # noqa: N803
+        return np.array(self._filled(self._answers(X)), dtype=object)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
+        """Return the accuracy, whatever the letter case. A row with no answer counts as wrong."""
+        check_consistent_length(X, y, sample_weight)
+        pairs = zip(self._targets(column_or_1d(y))[0], self._answers(X), strict=True)
+        right = [Text().score([target], [answer]) for target, answer in pairs]
+        return float(np.average(right, weights=sample_weight))
+
+
 def _numbers(cells: Sequence[Sequence[Any]]) -> list[tuple[float, ...]]:
     """Return the rows as a formula takes them."""
     rows = [[plain(cell, 15) for cell in row] for row in cells]
@@ -279,4 +302,6 @@ def _numbers(cells: Sequence[Sequence[Any]]) -> list[tuple[float, ...]]:
 
 def _fallback(split: Split) -> Any:
     targets: list[Any] = [target for _, target, _ in split.train]
+    if split.schema.free_text:
+        return ""
     return mode(targets) if split.schema.labels else fmean(targets)

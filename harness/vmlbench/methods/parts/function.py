@@ -63,7 +63,8 @@ class FunctionProposer(Proposer):
 
     async def propose(self, review: Review, feedback: Sequence[str], count: int) -> list[Proposal]:
         pairs = zip(review.batch, review.predictions, strict=True)
-        rows = [Row(example.shown, prediction, example.y) for example, prediction in pairs]
+        answer = review.context.data.answer
+        rows = [Row(each.shown, prediction, answer.reference(each.y)) for each, prediction in pairs]
         given = review.theta.removesuffix(review.description).strip()
         batch = ScoredBatch(rows, review.score, review.step, given)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from vmlbench.learning.dataset import unanswered
+from vmlbench.learning.text_scores import TextScore, accepted
 from vmlbench.methods.trace import FEEDBACK_TITLES, NO_REPLY, Point, Step, Test, Trace
 from vmlbench.reporting.cells import percent, precise
 from vmlbench.reporting.site.course import Call, Calls, Chart, Course, Part, Row, Series
@@ -40,7 +41,7 @@ def learning_course(
 
 def _step(number: int, step: Step, trace: Trace, metric: Metric, calls: Calls) -> Part:
     batch = [trace.train[index] for index in step.batch]
-    rows = list(_rows(batch, step.predictions, calls, f"train/{number}"))
+    rows = list(_rows(batch, step.predictions, metric, calls, f"train/{number}"))
     updates = calls.take(*(f"{phase}/{number}" for phase in UPDATE_PHASES))
     folded = {
         "The optimizer's replies": [] if step.kept else updates,
@@ -80,18 +81,21 @@ def _test(test: Test, trace: Trace, metric: Metric, calls: Calls) -> Part:
         f"Test{when if trace.steps else ''}",
         _scored(test, metric),
         columns=COLUMNS,
-        rows=list(_rows(trace.test, test.predictions, calls, f"test/{test.step}")),
+        rows=list(_rows(trace.test, test.predictions, metric, calls, f"test/{test.step}")),
         is_open=not trace.steps and not trace.candidates,
     )
 
 
 def _rows(
-    points: Sequence[Point], predictions: Sequence[Any], calls: Calls, place: str
+    points: Sequence[Point], predictions: Sequence[Any], metric: Metric, calls: Calls, place: str
 ) -> Iterator[Row]:
     for index, (point, answer) in enumerate(zip(points, predictions, strict=True)):
         is_wrong = answer is None or (isinstance(answer, str) and answer != point.y)
+        target = str(point.y)
+        if isinstance(metric.compute, TextScore):
+            is_wrong, target = metric.compute.of(point.y, answer) < 1, " | ".join(accepted(point.y))
         yield Row(
-            [point.input, "no answer" if answer is None else str(answer), str(point.y)],
+            [point.input, "no answer" if answer is None else str(answer), target],
             calls.take(f"{place}/{index}", replies_only=True),
             "wrong" if is_wrong else "",
         )

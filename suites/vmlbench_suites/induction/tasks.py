@@ -1,0 +1,58 @@
+"""The 24 tasks, and the one learner that every method has on them."""
+
+from functools import partial
+
+from vmlbench.learning.dataset import Dataset
+from vmlbench.task import Task
+from vmlbench_suites.induction import examples, files
+from vmlbench_suites.induction.scoring import CONTAINS, EXACT, F1, SAME_WORDS
+
+# Fixed before any method was developed. No claim rests on them.
+DEVELOPMENT = (
+    "antonyms",
+    "first_word_letter",
+    "negation",
+    "orthography_starts_with",
+    "sentiment",
+    "sum",
+)
+REPORTED = (
+    "active_to_passive",
+    "cause_and_effect",
+    "common_concept",
+    "diff",
+    "informal_to_formal",
+    "larger_animal",
+    "letters_list",
+    "num_to_verbal",
+    "rhymes",
+    "second_word_letter",
+    "sentence_similarity",
+    "singular_to_plural",
+    "synonyms",
+    "taxonomy_animal",
+    "translation_en-de",
+    "translation_en-es",
+    "translation_en-fr",
+    "word_in_context",
+)
+METRICS = {
+    "common_concept": F1,
+    "informal_to_formal": F1,
+    "orthography_starts_with": SAME_WORDS,
+    "taxonomy_animal": SAME_WORDS,
+    "synonyms": CONTAINS,
+}
+# As upstream's executor, the learner gets the instruction alone, and answers with no working.
+SETTINGS = {"prompt_set": "induction", "prefill": True, "learner_tokens": 64}
+
+TASKS: dict[str, Task[Dataset]] = {
+    name: Task(
+        f"induction-{name}",
+        METRICS.get(name, EXACT),
+        partial(examples.load, name),
+        SETTINGS,
+        partial(files.is_at_hand, name),
+    )
+    for name in (*REPORTED, *DEVELOPMENT)
+}
