@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -24,6 +25,8 @@ class EmbeddedBackend(Backend):
         self.reasons = model.effort not in (None, "none")
         self._worker: Worker | None = None
         self._greedy: dict[str, Reply] = {}  # By request, whatever its seed.
+        # Equal greedy calls take turns, so that all but the first are answered from memory.
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def profile(self) -> Profile:
         return self._profile
@@ -32,9 +35,10 @@ class EmbeddedBackend(Backend):
         if request.temperature != 0:
             return await self._generate(request)
         key = replace(request, seed=0).digest
-        if reply := self._greedy.get(key):
-            return replace(reply, usage=replace(reply.usage, cache_read=reply.usage.input))
-        reply = self._greedy[key] = await self._generate(request)
+        async with self._turns.setdefault(key, asyncio.Lock()):
+            if reply := self._greedy.get(key):
+                return replace(reply, usage=replace(reply.usage, cache_read=reply.usage.input))
+            reply = self._greedy[key] = await self._generate(request)
         if len(self._greedy) > REMEMBERED_REPLIES:
             del self._greedy[next(iter(self._greedy))]
         return reply
@@ -69,7 +73,7 @@ class EmbeddedBackend(Backend):
                 "An hf: model runs in this process and takes no URL. For a server, use "
                 "openai:NAME@URL; for a revision, the model's option `revision`."
             )
-        require("local", "torch", "transformers", "onnx", "onnxruntime")
+        require("local", "torch", "transformers", "numba", "onnx", "onnxruntime")
         checkpoint = locate(self.model.name, self._options.revision)
         if checkpoint.has_vision:
             require("vision", "PIL", "torchvision")

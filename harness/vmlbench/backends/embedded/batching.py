@@ -1,27 +1,39 @@
 """Continuous batching: each step is one forward pass over the next tokens of many calls."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vmlbench.backends.embedded import attention, kernels
 from vmlbench.backends.embedded.attention import Batch, Store
 from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
-from vmlbench.backends.embedded.drafts import BOLD, SAFE, Drafter
+from vmlbench.backends.embedded.drafts import Drafter
 from vmlbench.backends.embedded.engine import Engine, Row
-from vmlbench.backends.embedded.grouping import CPU, GPU, Span, form_groups
+from vmlbench.backends.embedded.masked import MaskedStore
 from vmlbench.backends.embedded.prompts import Codec, Patch
-from vmlbench.backends.embedded.tree import PrefixTree
+from vmlbench.backends.embedded.tree import PrefixTree, Span
 from vmlbench.errors import ServiceError
 
 # Not cuDNN's, which plans anew for every shape.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 HEADROOM = 48  # Slots that a joining call must leave free for each running one.
-LONG = 128  # Tokens, from which attention is worth saving.
+
+
+class Costs(NamedTuple):
+    """What a pass costs, in units of one token's arithmetic."""
+
+    most: int  # The tokens that a pass takes at most.
+    weights: int  # Reading them.
+    call: float  # Reading one call's keys and values.
+
+
+GPU = Costs(2048, 256, 1)
+CPU = Costs(256, 20, 1)
+INT8 = Costs(256, 20 if kernels.has_fast_bfloat16() else 6, 0.1)
 
 
 def can_batch(config: Any) -> bool:
@@ -58,9 +70,18 @@ class BatchingEngine(Engine):
         if kernels.applies(self._embed.weight):
             kernels.pack(model)
         kernels.keep_freed_memory()
-        self._store = Store(self._decoder.config, cache_bytes, self._embed.weight, is_int8)
+        self._store: Store
+        if is_int8:
+            from vmlbench.backends.embedded.paged import PagedStore
+
+            self._store, self._costs = PagedStore(self._decoder.config, cache_bytes), INT8
+        else:
+            self._store = MaskedStore(self._decoder.config, cache_bytes, self._embed.weight)
+            self._costs = CPU if self.device.type == "cpu" else GPU
+        # Little is left to torch in int8, and each of its small steps would wait for a busy core.
+        self._torch_threads = 1 if is_int8 else None
+        self._thread_pools = ThreadpoolController().select(user_api="openmp")
         self._tree = PrefixTree(self._store.capacity)
-        self._tuning = CPU if self.device.type == "cpu" else GPU
         self._drafter = Drafter()
 
     def _admit(self, row: Row) -> None:
@@ -82,27 +103,28 @@ class BatchingEngine(Engine):
         self._drafter.remember(row.tokens[len(row.prompt.tokens) - 1 :])
 
     def _advance(self) -> None:
-        plan = Plan()
+        plan, costs = Plan(), self._costs
+        # A guess costs one token's arithmetic. A right one saves a token's share of a whole pass.
+        due = min(costs.most, sum(len(row.tokens) - len(row.slots) for row in self.rows))
+        least_chance = 1 / (1 + costs.call + costs.weights / max(due, 1))
         for row in self.rows:
-            decoding = len(row.slots) >= max(len(row.prompt.tokens), len(row.tokens) - 1, LONG)
-            if not self._schedule(row, plan, self._draft(row, SAFE) if decoding else []):
+            if not self._schedule(row, plan, self._draft(row, least_chance)):
                 break
-        # A pass with few tokens has time to check bolder guesses too.
-        spare = (self._tuning.free_tokens - len(plan.inputs)) // len(plan.drafts)
-        if spare > 0 and len(plan.drafts) == len(self.rows):
-            for row in self.rows:
-                if not plan.drafts[row] and (draft := self._draft(row, BOLD)[:spare]):
-                    self._schedule(row, plan, draft)
-        with sdpa_kernel(FUSED_ATTENTION):
-            self._forward(plan)
+        batch = self._store.batch(sorted(plan.spans, key=lambda span: span.path.tobytes()))
+        vectors = self._embed_all([plan.inputs[slot] for slot in batch.slots.tolist()])
+        with sdpa_kernel(FUSED_ATTENTION), self._thread_pools.limit(limits=self._torch_threads):
+            self._forward(plan, batch, vectors)
 
-    def _draft(self, row: Row, reach: Mapping[int, int]) -> list[int]:
+    def _draft(self, row: Row, least_chance: float) -> list[int]:
+        is_writing = len(row.slots) >= max(len(row.prompt.tokens), len(row.tokens) - 1)
         room = min(row.limit - len(row.tokens) - 1, self._tree.room - 1)
-        return self._drafter.guess(row.tokens, reach)[:room] if room > 0 else []
+        return (
+            self._drafter.guess(row.tokens, least_chance)[:room] if is_writing and room > 0 else []
+        )
 
     def _schedule(self, row: Row, plan: Plan, draft: list[int]) -> bool:
         """Add a row's next tokens to the plan, if there is time and room."""
-        budget = self._tuning.step_tokens - len(plan.inputs)
+        budget = self._costs.most - len(plan.inputs)
         if budget <= 0:
             return False
         held = len(row.slots)
@@ -139,11 +161,10 @@ class BatchingEngine(Engine):
                 other.slots = self._tree.release(other.slots)
         return self._tree.room >= needed
 
-    def _forward(self, plan: Plan) -> None:
-        batch = Batch(self._store, form_groups(plan.spans, self._tuning))
+    def _forward(self, plan: Plan, batch: Batch, vectors: Tensor) -> None:
         places = {slot: place for place, slot in enumerate(batch.slots.tolist())}
         states = self._decoder(
-            inputs_embeds=self._embed_all([plan.inputs[slot] for slot in batch.slots.tolist()]),
+            inputs_embeds=vectors,
             position_ids=torch.from_numpy(batch.positions).to(self.device)[None],
             use_cache=False,
             packed=batch,

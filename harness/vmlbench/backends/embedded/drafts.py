@@ -1,11 +1,8 @@
 """Guesses at a reply's next tokens. A pass checks several for one reading of the cache."""
 
-from collections.abc import Mapping
-
 REMEMBERED_TOKENS = 20_000
-# How many tokens to guess after a match of each length. A longer match is likelier to go on.
-BOLD = {8: 15, 4: 7, 3: 5, 2: 3, 1: 1}  # Where a wrong guess costs nothing.
-SAFE = {48: 19, 20: 8, 8: 4, 5: 2}  # Where it costs arithmetic, and a right one saves attention.
+MATCHES = (48, 20, 12, 8, 5, 4, 3, 2, 1)  # The lengths that are looked for.
+LONGEST_DRAFT = 20
 
 
 class Drafter:
@@ -17,14 +14,26 @@ class Drafter:
     def remember(self, reply: list[int]) -> None:
         self._replies = (self._replies + _as_text(reply))[-REMEMBERED_TOKENS:]
 
-    def guess(self, tokens: list[int], reach: Mapping[int, int]) -> list[int]:
+    def guess(self, tokens: list[int], least_chance: float) -> list[int]:
+        """Return the next tokens, for as far as all are right with that chance."""
         own = _as_text(tokens)
-        for length, count in reach.items():
-            for source in (own, self._replies):
+        for length in MATCHES:
+            count = _reach(length, least_chance)
+            for source in (own, self._replies) if count else ():
                 found = source.rfind(own[-length:], 0, -1)
                 if found >= 0:
                     return [*map(ord, source[found + length :][:count])]
         return []
+
+
+def _reach(match: int, least_chance: float) -> int:
+    """A match of n tokens goes on for one more about n times in n + 2."""
+    chance = 1.0
+    for count in range(LONGEST_DRAFT):
+        chance *= (match + count) / (match + count + 2)
+        if chance < least_chance:
+            return count
+    return LONGEST_DRAFT
 
 
 def _as_text(tokens: list[int]) -> str:

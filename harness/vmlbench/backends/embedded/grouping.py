@@ -6,28 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vmlbench.backends.embedded.tree import Path
+from vmlbench.backends.embedded.tree import Path, Span
 
 
 class Tuning(NamedTuple):
     """What suits a kind of device. Costs are in products of one query and one key."""
 
-    step_tokens: int  # The most that a forward pass takes.
-    free_tokens: int  # So few that the pass waits for the weights, not for the arithmetic.
     group_queries: int
     group_cost: int
     key_cost: int  # Of reading a key from the cache.
 
 
-CPU = Tuning(step_tokens=256, free_tokens=20, group_queries=64, group_cost=3_000, key_cost=16)
-GPU = Tuning(step_tokens=2048, free_tokens=256, group_queries=2048, group_cost=10**7, key_cost=200)
-
-
-class Span(NamedTuple):
-    """Tokens of one call that a step computes: those of `path` from `start` on."""
-
-    path: Path
-    start: int
+CPU = Tuning(group_queries=64, group_cost=3_000, key_cost=16)
+GPU = Tuning(group_queries=2048, group_cost=10**7, key_cost=200)
 
 
 @dataclass
@@ -71,7 +62,7 @@ def form_groups(spans: list[Span], tuning: Tuning) -> list[Group]:
     size = tuning.group_queries
     pieces = [
         Span(path[: first + size], first)
-        for path, start in sorted(spans, key=lambda span: span.path.tobytes())
+        for path, start in spans
         for first in range(start, len(path), size)
     ]
     groups: list[Group] = []

@@ -75,6 +75,8 @@ def quantize(parents: Sequence[nn.Module], cache: Path) -> None:
     options.intra_op_num_threads = torch.get_num_threads()
     # Its threads take turns with torch's, so they must not spin between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # In small pieces, so that a thread on a busy core does fewer of them.
+    options.add_session_config_entry("session.dynamic_block_base", "4")
     onnxruntime.disable_telemetry_events()
     session = onnxruntime.InferenceSession(cache / GRAPH, options, ["CPUExecutionProvider"])
     for number, (parent, name, linear) in enumerate(places):

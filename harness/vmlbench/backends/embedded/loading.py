@@ -68,7 +68,13 @@ def _read_model(kind: Any, checkpoint: Checkpoint, dtype: str) -> Any:
     model = _read_weights(kind, checkpoint.folder, "auto")
     cache = cache_folder(f"int8/{checkpoint.revision}-{int8.LAYOUT}")
     int8.quantize([*model.get_decoder().modules(), model], cache)
-    return model.float()
+    embedding = model.get_input_embeddings()  # Only the rows that are looked up are read.
+    embedding.register_forward_hook(lambda _, __, rows: rows.float())
+    for module in model.modules():
+        if module is not embedding:
+            for parameter in module.parameters(recurse=False):
+                parameter.data = parameter.data.float()
+    return model
 
 
 def _read_weights(kind: Any, folder: Path, dtype: str) -> Any:

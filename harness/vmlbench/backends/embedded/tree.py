@@ -1,6 +1,7 @@
 """Which slot of the cache holds which token. Sequences that start alike share their slots."""
 
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,13 @@ from numpy.typing import NDArray
 Path = NDArray[np.int64]  # The slots of a sequence's tokens.
 EMPTY: Path = np.empty(0, np.int64)
 _ROOT = -1
+
+
+class Span(NamedTuple):
+    """Tokens of one call that a step computes: those of `path` from `start` on."""
+
+    path: Path
+    start: int
 
 
 class PrefixTree:
