@@ -33,7 +33,7 @@ class Arm:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        return self.resolve({}).model_dump(mode="json")
+        return self.resolve({}).model_dump(mode="json") | self.task.options_in({})
 
     @cached_property
     def key(self) -> str:

@@ -7,6 +7,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, Protocol, TypeVar
 
+from pydantic import BaseModel
+
+from vmlbench.support.validation import validated
+
 
 class Data(Protocol):
     @property
@@ -64,19 +68,29 @@ ACCURACY = Metric("test_accuracy", "Acc.", is_loss=False, compute=accuracy, max_
 class Task(Generic[DataT]):
     name: str
     metric: Metric
-    load: Callable[[int, Path | None], DataT]  # From a seed and the folder of `--data-dir`.
+    # From a seed and the folder of `--data-dir`. It takes any `options` by keyword.
+    load: Callable[..., DataT]
     # The protocol's settings for this task. A method takes those that it has.
     settings: Mapping[str, Any] = field(default_factory=dict)
     # Tells, from the folder of `--data-dir`, whether `load` can do without a download.
     available: Callable[[Path | None], bool] = field(default=lambda data_dir: True)
+    # Its fields are settings of the data. Runs store them beside the method's.
+    options: type[BaseModel] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "load", partial(_load_scored, self.load, self.metric))
 
+    def options_in(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the value of each option: the one in `settings`, or else its default."""
+        if not self.options:
+            return {}
+        given = {key: settings[key] for key in self.options.model_fields if key in settings}
+        return validated(self.options, given, "setting").model_dump(mode="json")
+
 
 def _load_scored(
-    load: Callable[[int, Path | None], Any], metric: Metric, seed: int, data_dir: Path | None
+    load: Callable[..., Any], metric: Metric, seed: int, data_dir: Path | None, **options: Any
 ) -> Any:
     """Hand the task's metric to data that scores predictions, as a `Dataset` does."""
-    data = load(seed, data_dir)
+    data = load(seed, data_dir, **options)
     return data.scored_by(metric) if hasattr(data, "scored_by") else data

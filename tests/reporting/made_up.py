@@ -32,7 +32,8 @@ def runs_of(arm, values, model="m", settings=None, created="2027", status="compl
                 seed=seed,
                 models=dict.fromkeys(roles, record),
                 variant=arm.variant(settings),
-                settings=arm.resolve(settings).model_dump(mode="json"),
+                settings=arm.resolve(settings).model_dump(mode="json")
+                | arm.task.options_in(settings),
                 data={},
                 templates={"learner": f"As worded in {created}."},
                 created=created,

@@ -113,7 +113,7 @@ def _conversation(run: StoredRun, step: int | None, data_dir: Path | None) -> tu
     number = len(steps) if step is None else step
     if not 1 <= number <= len(steps):
         raise UsageError(f"{run.id} has the steps 1 to {len(steps)}, and no step {number}.")
-    data = task.load(manifest.seed, data_dir)
+    data = task.load(manifest.seed, data_dir, **task.options_in(manifest.settings))
     replay = wait_for(replay_complete(run, kind.restore(manifest.settings), data))
     if replay.failure:
         raise UsageError(f"{run.id} can't be replayed: {replay.failure} Check --data-dir.")

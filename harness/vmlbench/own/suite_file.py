@@ -126,8 +126,8 @@ class _Builder:
 def for_methods(task: Task[Any], kinds: Sequence[type[Method]]) -> Task[Any]:
     """Make a task refuse, when it is planned, a method that is written for other data."""
 
-    def load(seed: int, data_dir: Path | None) -> Any:
-        data = task.load(seed, data_dir)
+    def load(seed: int, data_dir: Path | None, /, **options: Any) -> Any:
+        data = task.load(seed, data_dir, **options)
         for kind in kinds:
             if not isinstance(data, _data_type(kind)):
                 raise UsageError(

@@ -169,7 +169,8 @@ def ranked(cell: Cell, scores: Scores, value: float | None) -> Cell:
     if value is None:
         return cell
     manifest = scores.runs[0].manifest
-    test = f"{manifest.task} {scores.metric.name} {manifest.settings.get('test_size')}"
+    options = scores.task.options_in(manifest.settings) if scores.task else {}
+    test = f"{manifest.task} {scores.metric.name} {manifest.settings.get('test_size')} {options}"
     return replace(cell, standing=(test, scores.rank(value)))
 
 

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from vmlbench.analysis.paired import Paired
+from vmlbench.analysis.verdicts import Finding, Verdict
 from vmlbench.reporting.cells import readings
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.task import Metric
@@ -14,6 +15,12 @@ RULE = (
     "their ratio (×). The interval covers the chance of the seeds and of the test items, paired on "
     "both; with a dash under Items, the score has none. p is Holm-corrected; the interval is not."
 )
+_ANSWERS = {"supported": "yes", "contradicted": "no", "inconclusive": "can't tell", "not run": DASH}
+
+
+def verdict_cell(finding: Finding, unwanted: Verdict = "contradicted") -> Cell:
+    """The answer to a column's question, with its reason. The `unwanted` one is red."""
+    return Cell(_ANSWERS[finding.verdict], finding.reason, red=finding.verdict == unwanted)
 
 
 def effect_cells(paired: Paired, p: float | None) -> list[Cell]:

@@ -71,27 +71,28 @@ def plan(
     runs: dict[str, PlannedRun] = {}
 
     @cache
-    def load(task: Task[Any], seed: int) -> Any:
-        return task.load(seed, data_dir)
+    def load(task: Task[Any], seed: int, /, **options: Any) -> Any:
+        return task.load(seed, data_dir, **options)
 
     @cache
-    def framed(task: Task[Any], prompted: bool) -> dict[str, str]:
-        return framing(task, load(task, 0), prompted=prompted)
+    def framed(task: Task[Any], prompted: bool, /, **options: Any) -> dict[str, str]:
+        return framing(task, load(task, 0, **options), prompted=prompted)
 
     record = cache(_model_record)
     abilities = [{role: cast[role].profile().capabilities for role in cast} for cast in casts]
     for arm in selection.arms(suites):
-        asked = arm.resolve(selection.settings)
+        asked, options = arm.resolve(selection.settings), arm.task.options_in(selection.settings)
         tests = CURVES | arm.tests if selection.curves else arm.tests
         for cast, capabilities in zip(casts, abilities, strict=True):
             method = asked.adapted(capabilities)
             variant = method.differences(method.with_settings(arm.task.settings))
-            kind = answer_kind(load(arm.task, 0))
+            variant |= {key: value for key, value in options.items() if value != arm.settings[key]}
+            kind = answer_kind(load(arm.task, 0, **options))
             if own := prompts.own(method.templates(), kind):
                 variant["prompts"] = f"#{digest(own)[:6]}"
             templates = prompts.sources(method.templates(), kind)
             for seed in range(selection.seeds or arm.seeds):
-                data = load(arm.task, seed)
+                data = load(arm.task, seed, **options)
                 roles = sorted({calls.role for calls in method.calls(data, tests)})
                 models = {role: record(cast[role]) for role in roles}
                 manifest = Manifest(
@@ -103,13 +104,13 @@ def plan(
                     seed=seed,
                     models=models,
                     variant=variant,
-                    settings=method.model_dump(mode="json"),
+                    settings=method.model_dump(mode="json") | options,
                     data=data.digests,
                     templates=templates,
                     created=datetime.now(UTC).isoformat(timespec="seconds"),
                     vmlbench=_release(),
                     version=type(method).version,
-                    framing=framed(arm.task, bool(roles)),
+                    framing=framed(arm.task, bool(roles), **options),
                 )
                 manifest = identify(manifest)
                 run = PlannedRun(manifest, method, data, {r: cast[r] for r in roles}, tests)

@@ -44,9 +44,8 @@ class Selection:
         ]
         if not arms:
             raise UsageError("No run has both that task and that method. Drop --task or --method.")
-        _check_names(
-            "setting", self.settings, {key for arm in arms for key in type(arm.method).model_fields}
-        )
+        keys = ((*type(arm.method).model_fields, *arm.task.options_in({})) for arm in arms)
+        _check_names("setting", self.settings, set().union(*keys))
         return arms
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,7 +28,6 @@ from vmlbench.store.runs import (
     file_digest,
     open_run,
 )
-from vmlbench.task import Task
 
 Status = Literal["verified", "in part", "not complete", "failed"]
 
@@ -59,8 +58,8 @@ class _NoReplayError(Exception):
 class Checker:
     def __init__(self, registry: Registry, data_dir: Path | None) -> None:
         self.registry, self.data_dir = registry, data_dir
-        self._load: Callable[[Task[Any], int], Any] = cache(
-            lambda task, seed: task.load(seed, data_dir)
+        self._load: Callable[..., Any] = cache(
+            lambda task, seed, /, **options: task.load(seed, data_dir, **options)
         )
 
     async def check(self, folder: Path) -> Check:
@@ -93,7 +92,7 @@ class Checker:
             check.unchecked = f"Replayed without checking the data, since {doubt}."
         replay = await replay_complete(run, method, data)
         faults, requoted = _against_replay(run, replay)
-        if faults and (change := self._change_since(run, method, data)):
+        if faults and (change := self._change_since(run, method)):
             raise _NoReplayError(change)
         check.faults += faults
         check.reread_places = replay.reread_places + requoted
@@ -108,16 +107,18 @@ class Checker:
             cause = str(error).rstrip(".")
             raise _NoReplayError(f"the method {name} can't be rebuilt here: {cause}") from None
 
-    def _change_since(self, run: StoredRun, method: Method, data: Any) -> str:
+    def _change_since(self, run: StoredRun, method: Method) -> str:
         """Tell how the method or the task is known to differ from the one that made the run."""
         manifest, kind = run.manifest, type(method)
         if manifest.version != kind.version:
             return f"it was made by version {manifest.version} of {kind.name}, not {kind.version}"
+        task = self.registry.tasks[manifest.task]
+        options = task.options_in(manifest.settings)
         stored = manifest.settings.keys() | kind.earlier_settings().keys()
-        today = method.model_dump().keys() | kind.earlier_settings().keys()
+        today = method.model_dump().keys() | kind.earlier_settings().keys() | options.keys()
         if changed := stored ^ today:
             return f"{kind.name} has gained or lost the setting {min(changed)}"
-        task = self.registry.tasks[manifest.task]
+        data = self._load(task, 0, **options)
         if manifest.framing not in ({}, framing(task, data, prompted=bool(manifest.models))):
             return f"the task {task.name} is now posed or scored otherwise"
         return ""
@@ -127,18 +128,21 @@ class Checker:
         name = run.manifest.task
         if not (task := self.registry.tasks.get(name)):
             raise _NoReplayError(f"the task {name} is not installed")
+        load = partial(self._load, task, run.manifest.seed)
+        options: dict[str, Any] = {}
         doubt = f"the data set of {name} is absent (name a copy with --data-dir)"
         try:
+            options = task.options_in(run.manifest.settings)
             if task.available(self.data_dir):
                 doubt = ""
-                if self._load(task, run.manifest.seed).digests != run.manifest.data:
+                if load(**options).digests != run.manifest.data:
                     doubt = f"the data set of {name} here is not the one that was used"
         except UsageError as error:
             doubt = f"{name} can't be loaded: {str(error).rstrip('.')}"
         # A search has every score in its journal, and loads its data only to fit a model.
         if doubt and task.metric.name != BEST_ERROR.name:
             raise _NoReplayError(doubt)
-        return self._load(task, run.manifest.seed), doubt
+        return load(**options), doubt
 
 
 def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:

@@ -7,7 +7,7 @@ from functools import partial
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.analysis.scores import Scores
 from vmlbench.analysis.spending import Bill
-from vmlbench.analysis.verdicts import Evidence, Finding, judge
+from vmlbench.analysis.verdicts import Evidence, judge
 from vmlbench.methods.trace import Trace
 from vmlbench.reporting.cells import (
     mean_and_spread,
@@ -18,6 +18,7 @@ from vmlbench.reporting.cells import (
     with_best,
 )
 from vmlbench.reporting.claims import Beats
+from vmlbench.reporting.effects import verdict_cell
 from vmlbench.reporting.layout import Entry, Layout
 from vmlbench.reporting.table import DASH, Cell, Section, Table
 from vmlbench.store.runs import StoredRun
@@ -49,7 +50,6 @@ HALF_NOTE = (
     "At most half is judged as the scorecard's claims are: over seeds and test items, and for MSE "
     "by the ratios of paired runs."
 )
-ANSWERS = {"supported": "yes", "contradicted": "no", "inconclusive": "can't tell", "not run": DASH}
 WRONG = Metric("wrong", "Wrong labels", is_loss=True, percent=True)
 ARMS = [arm for each in CONTESTS for arm in (each.plain, each.gepa, each.ours)]
 
@@ -141,7 +141,7 @@ def _halvings(board: Board, entrant: Entrant, contests: Sequence[Contest]) -> It
         scores = [board.scores(arm, entrant) for arm in (each.plain, each.gepa, each.ours)]
         cells = [_error_cell(its) for its in scores]
         ratio = _ratio(_error(scores[2]), _error(scores[0]))
-        yield [Cell(each.title), *cells, ratio, _verdict(finding)]
+        yield [Cell(each.title), *cells, ratio, verdict_cell(finding)]
 
 
 def _halving(board: Board, entrant: Entrant, contest: Contest) -> Evidence:
@@ -173,10 +173,6 @@ def _against_paper(board: Board, entrant: Entrant, contest: Contest) -> list[Cel
 
 def _failures(scores: Scores) -> str:
     return mean_and_spread(scores) if scores.failed else ""
-
-
-def _verdict(finding: Finding) -> Cell:
-    return Cell(ANSWERS[finding.verdict], finding.reason, red=finding.verdict == "contradicted")
 
 
 def descriptions(board: Board) -> Iterator[Table]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from vmlbench.learning.answers import Answer, Label, Probabilities
 from vmlbench.learning.dataset import Dataset, Example
@@ -14,6 +14,7 @@ from vmlbench_suites.vml.tasks.common import TEST_SIZE, TRAIN_SIZE, classificati
 
 POINT = "a point [x, y] in the plane"
 GRID_SIDE = 15
+DatasetT = TypeVar("DatasetT", bound=Dataset)
 
 
 def _blobs(seed: int, data_dir: Path | None, dimensions: int | None = None) -> Dataset:
@@ -50,7 +51,7 @@ def dataset(answer: Answer, points: Any, targets: list[Any], seed: int) -> Datas
     return Dataset(answer, shuffled(train, seed) if seed else train, test)
 
 
-def with_grid(data: Dataset) -> Dataset:
+def with_grid(data: DatasetT) -> DatasetT:
     """Add a grid over the box that holds the training set."""
     xs, ys = (
         [

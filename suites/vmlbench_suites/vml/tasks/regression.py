@@ -35,9 +35,13 @@ class Curve:
             x = self._round(random.uniform(*self.train_range))
             y = self._round(self.function(x) + random.gauss(0, self.noise))
             train.append(Example(str(x), y, (x,)))
+        return Dataset(Number(), train, self.test(TEST_POINTS))
+
+    def test(self, count: int) -> list[Example]:
+        """Evenly spaced points, with no noise."""
         low, high = self.test_range
-        test_xs = (low + (high - low) * n / (TEST_POINTS - 1) for n in range(TEST_POINTS))
-        return Dataset(Number(), train, [self._test_example(self._round(x)) for x in test_xs])
+        xs = (low + (high - low) * n / (count - 1) for n in range(count))
+        return [self._test_example(self._round(x)) for x in xs]
 
     def _test_example(self, x: float) -> Example:
         low, high = self.train_range
@@ -48,11 +52,12 @@ class Curve:
         return round(value, self.decimals) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
-LINEAR = Task("linear", METRIC, Curve(lambda x: 3 * x + 4, 0.1, 2, (0, 2), (-1, 3)), SETTINGS)
-POLYNOMIAL = Task(
-    "polynomial", METRIC, Curve(lambda x: 3 * x * x + x + 2, 1, 1, (-3, 1), (-5, 3)), SETTINGS
-)
-SINE = Task("sine", METRIC, Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6)), SETTINGS)
+LINE = Curve(lambda x: 3 * x + 4, 0.1, 2, (0, 2), (-1, 3))
+PARABOLA = Curve(lambda x: 3 * x * x + x + 2, 1, 1, (-3, 1), (-5, 3))
+WAVE = Curve(lambda x: math.sin(x) + 2, 0.01, 1, (-3, 3), (-6, 6))
+LINEAR = Task("linear", METRIC, LINE, SETTINGS)
+POLYNOMIAL = Task("polynomial", METRIC, PARABOLA, SETTINGS)
+SINE = Task("sine", METRIC, WAVE, SETTINGS)
 SINE_PRIOR = "The data seems to come from a periodic function."
 # What the paper's run on `linear` had learned at step 15.
 FITTED_LINE = Task(
