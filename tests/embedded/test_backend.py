@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import sys
+from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
@@ -54,6 +55,18 @@ def test_a_greedy_call_is_computed_once_whatever_its_seed(open_backend, folder):
     assert shorter.usage.output == 2
     sampled = [ask(backend, replace(HELLO, temperature=2, seed=seed))[0].text for seed in (1, 2)]
     assert sampled[0] != sampled[1]
+
+
+def test_equal_greedy_calls_that_are_open_at_once_are_computed_once(open_backend, folder):
+    async def scenario(backend):
+        with patch.object(backend, "_generate", wraps=backend._generate) as generate:
+            first, *others = [asyncio.create_task(backend.complete(HELLO)) for _ in range(4)]
+            await asyncio.sleep(0)
+            first.cancel()  # The next one takes its place.
+            replies = await asyncio.gather(*others)
+        assert (generate.call_count, len({reply.text for reply in replies})) == (2, 1)
+
+    asyncio.run(scenario(open_backend(folder, dtype="float32")))
 
 
 def test_cancelling_and_closing_end_calls(open_backend, folder):

@@ -6,6 +6,7 @@ from tests.embedded.test_engine import WINDOWS, family, noise, scoring
 from tests.embedded.tiny import Reference, ask, drain, load_engine, save_model, torch
 from vmlbench.backends.embedded import int8
 from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
+from vmlbench.backends.embedded.plain import PlainEngine
 from vmlbench.chat import Request, user
 from vmlbench.errors import UsageError
 
@@ -32,6 +33,25 @@ def test_scores_are_near_float32(tmp_path, architecture):
     expected = [*map(Reference(folder).score, requests)]
     assert [reply.logprob for reply in replies] == pytest.approx(expected, rel=0.025)
     assert [reply.logprob for reply in replies] != pytest.approx(expected, abs=0.001)
+
+
+def test_a_score_is_the_same_to_the_last_bit_whatever_else_is_in_the_batch(tmp_path):
+    folder = save_model(tmp_path)
+    requests = [scoring(noise(seed % 2, 90 + 70 * seed), noise(seed, 25)) for seed in range(6)]
+    together = drain(load_engine(folder, dtype="int8"), requests)
+    alone = [drain(load_engine(folder, dtype="int8"), [request])[0] for request in requests]
+    assert [reply.logprob for reply in together] == [reply.logprob for reply in alone]
+
+
+def test_a_model_that_cannot_batch_runs_in_int8_from_bfloat16_weights(tmp_path):
+    rotation = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 10_000.0}
+    folder = save_model(tmp_path, rope_parameters=rotation, dtype="bfloat16")
+    request = scoring(noise(0, 100), noise(1, 25))
+    engine = load_engine(folder, dtype="int8")
+    scored, written = drain(engine, [request, Request((user("Hi"),), 3)])
+    assert isinstance(engine, PlainEngine)
+    assert scored.logprob == pytest.approx(Reference(folder).score(request), rel=0.025)
+    assert written.usage.output == 3
 
 
 def test_weights_are_converted_once_and_again_when_they_change(tmp_path, monkeypatch):

@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 import torch
 
-from vmlbench.backends.embedded import kernels, masked
+from vmlbench.backends.embedded import kernels, masked, paged
+from vmlbench.backends.embedded.tree import Span
 
 
 @pytest.mark.parametrize("queries", [1, 3, 9])
@@ -15,3 +19,29 @@ def test_the_cpus_attention_is_torchs_for_few_queries_and_for_many(queries):
         for attend in (kernels.attend, masked.attend)
     )
     torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_attention_in_place_is_torchs_on_any_tree_and_any_number_of_threads(seed, monkeypatch):
+    monkeypatch.setattr(paged, "PRODUCTS_FOR_A_THREAD", 1)
+    draw = np.random.default_rng(seed)
+    heads, repeats, width = (int(draw.choice(each)) for each in ([1, 3], [1, 2, 7], [6, 64, 80]))
+    config = SimpleNamespace(
+        model_type="llama", num_key_value_heads=heads, num_hidden_layers=1, head_dim=width
+    )
+    ours = paged.PagedStore(config, 400 * heads * width * 4)
+    theirs = masked.MaskedStore(config, 400 * heads * width * 8, torch.empty(0))
+    ours.threads = 1 + seed % 4
+    torch.manual_seed(seed)
+    theirs.layers[0].copy_(ours.layers[0].normal_())
+    trunk, *branches = np.split(draw.permutation(400), 4)
+    paths = [np.r_[trunk[: draw.integers(50)], each[: draw.integers(1, 99)]] for each in branches]
+    paths.sort(key=np.ndarray.tobytes)
+    spans = [Span(path, int(draw.integers(len(path)))) for path in paths]
+    query = torch.randn(heads * repeats, sum(len(path) - start for path, start in spans), width)
+    for scale, window in [(0.1, None), (30, None), (0.3, 5)]:
+        results = [
+            store.batch(spans).attend(store.layers[0], query, scale, window)
+            for store in (ours, theirs)
+        ]
+        torch.testing.assert_close(*results, atol=2e-3, rtol=0)
