@@ -55,14 +55,14 @@ class PagedBatch(Batch):
         return torch.from_numpy(result)
 
 
-@intrinsic
-def _float(_: Any, bits: Any) -> Any:
-    """Read 16 bits as a float16, a type that Numba lacks."""
-
+def _widen(_: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
 
     return numba.float32(bits), emit
+
+
+_float: Any = intrinsic(_widen)  # Reads 16 bits as a float16, a type that Numba lacks.
 
 
 @_compiled
