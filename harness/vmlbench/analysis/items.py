@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from vmlbench.analysis.predictions import accounts, loaded
 from vmlbench.learning.dataset import Dataset
+from vmlbench.methods.budget import SHARES
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import ACCURACY, Compute, Task
 
@@ -57,18 +58,19 @@ _found: WeakKeyDictionary[StoredRun, dict[str, Items]] = WeakKeyDictionary()
 
 def items_of(run: StoredRun, task: Task[Any], metric: str) -> Items | None:
     """Return None if the metric is no score of the task's test, as in training or in a search."""
-    name = metric.removeprefix("initial_")
+    prefix = next(each for each in ("initial_", *SHARES, "") if metric.startswith(each))
+    name = metric.removeprefix(prefix)
     if "test" not in run.manifest.data or not name.startswith(task.metric.name):
         return None
     found = _found.setdefault(run, {})
     if metric not in found:
         stored = run.result.metrics[metric] or 0.0
-        found[metric] = _find(run, task, name, stored, untrained=name != metric)
+        found[metric] = _find(run, task, name, stored, prefix)
     return found[metric]
 
 
-def _find(run: StoredRun, task: Task[Any], name: str, stored: float, *, untrained: bool) -> Items:
-    for data, predictions in accounts(run, task, untrained=untrained):
+def _find(run: StoredRun, task: Task[Any], name: str, stored: float, prefix: str) -> Items:
+    for data, predictions in accounts(run, task, prefix):
         # A user's metric may warn or raise on a wrong account, or on a part of the test.
         with catch_warnings(action="ignore"), suppress(Exception):
             if items := _rescored(data, predictions, name, stored):

@@ -31,9 +31,10 @@ class _Tests(Record, frozen=True):
     train: list[_Row]
     test: list[_Row]
     tests: list[Test]
+    checkpoints: dict[str, Test] = {}  # noqa: RUF012
 
 
-def accounts(run: StoredRun, task: Task[Any], *, untrained: bool) -> Iterator[Tested]:
+def accounts(run: StoredRun, task: Task[Any], prefix: str) -> Iterator[Tested]:
     """Yield what a score may have come from, the cheapest first. The caller checks which did."""
     path = run.folder / PREDICTIONS
     try:
@@ -42,7 +43,9 @@ def accounts(run: StoredRun, task: Task[Any], *, untrained: bool) -> Iterator[Te
         if data := loaded(task, run.manifest.seed):
             yield data, _journalled(run, len(data.test))
         return
-    for test in trace.tests[:1] if untrained else trace.tests[-1:]:
+    tests = {"": trace.tests[-1:], "initial_": trace.tests[:1]}
+    tests |= {name: [test] for name, test in trace.checkpoints.items()}
+    for test in tests.get(prefix, []):
         train, tested = (
             [Example(r.input, r.y) for r in rows] for rows in (trace.train, trace.test)
         )

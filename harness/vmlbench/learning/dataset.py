@@ -166,4 +166,4 @@ class Dataset:
 
 
 def unanswered(predictions: Sequence[Any]) -> float:
-    return sum(prediction is None for prediction in predictions) / len(predictions)
+    return sum(prediction is None for prediction in predictions) / (len(predictions) or 1)

@@ -1,10 +1,12 @@
 """Automatic Prompt Engineer (Zhou et al.): sample an instruction from each batch, keep the best."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from operator import itemgetter
 from random import Random
 from statistics import fmean
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -12,7 +14,8 @@ from vmlbench.asking import ask_for_text, ask_logprob
 from vmlbench.chat import Capability, Hints, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, Rank
-from vmlbench.method import Calls, Outcome
+from vmlbench.method import Calls, Earlier, Outcome
+from vmlbench.methods.budget import BudgetSpent
 from vmlbench.methods.learner import Learner, LearnerMethod, estimate_calls, values
 from vmlbench.methods.trace import Candidate
 from vmlbench.parsing import count_words
@@ -22,6 +25,12 @@ class APE(LearnerMethod, frozen=True):
     name = "ape"
 
     batch_size: int = Field(default=5, ge=1)
+    candidates: Annotated[int, Earlier(0)] = Field(
+        default=0, ge=0, le=100_000, description="If not 0, so many instructions, not one a batch."
+    )
+    judges: Annotated[int, Earlier(0)] = Field(
+        default=0, ge=0, description="If not 0, so many examples score them, not a batch."
+    )
     optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
     instruction_tokens: int = Field(
         default=50, ge=1, description="An instruction is cut off at this length."
@@ -42,39 +51,59 @@ class APE(LearnerMethod, frozen=True):
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
         data = self.reduced(data)
-        batches, tokens = self._batches(data), self.instruction_tokens
-        scorings = len(batches) * len(batches[0])
+        count, tokens = self._count(data), self.instruction_tokens
+        scorings = count * self._judges(data)
         scoring = self.learner_calls(scorings, data.train[:1])
         if self.ranking == "likelihood":
             scoring = estimate_calls("learner", scorings, data.train[:1], tokens, 1)
             scoring = scoring.needing("prompt_logprobs")
         return [
-            estimate_calls("optimizer", len(batches), batches[0], 0, tokens),
+            estimate_calls("optimizer", count, data.train[: self.batch_size], 0, tokens),
             scoring,
             self.learner_calls(len(data.test), data.test[:1]),
         ]
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         data, learner = self.reduced(context.data), Learner(context, self)
-        batches = self._batches(data)
         # Every candidate is scored on the same examples, so that their ranks compare.
-        judges = Random(context.seed_at("score")).sample(data.train, len(batches[0]))
+        judges = Random(context.seed_at("score")).sample(data.train, self._judges(data))
+        scored: list[tuple[Rank, Candidate]] = []
 
-        async def candidate(number: int, batch: Sequence[Example]) -> tuple[Rank, Candidate] | None:
-            if not (text := await self._propose(context, f"propose/{number}", batch)):
+        async def candidate(number: int) -> tuple[Rank, Candidate] | None:
+            batch = self._batch(context, data, number)
+            text = await self._propose(context, f"propose/{number}", batch)
+            if not text or any(text == each.description for _, each in scored):
                 return None
             rank, score = await self._score(learner, data, f"score/{number}", text, judges)
             return rank, Candidate(text, score)
 
-        proposed = await gather(candidate(*each) for each in enumerate(batches, 1))
-        ranked = [each for _, each in sorted(filter(None, proposed), key=itemgetter(0))]
+        numbers = range(1, self._count(data) + 1)
+        if not self.training_budget:
+            scored += filter(None, await gather(map(candidate, numbers)))
+        else:  # One at a time, so that there is a best one whenever the budget ends.
+            with suppress(BudgetSpent):
+                for number in numbers:
+                    new = await candidate(number)
+                    if new and all(new[0] < rank for rank, _ in scored):
+                        context.description_changed(number, new[1].description)
+                    context.step_ended(number, new[1].score if new else None)
+                    scored += filter(None, [new])
+        ranked = [each for _, each in sorted(scored, key=itemgetter(0))]
         best = ranked[0].description if ranked else ""
         tested = await learner.test(self.theta(best), candidates=tuple(ranked))
         return Outcome({**tested.metrics, "description_words": count_words(best)}, tested.details)
 
-    def _batches(self, data: Dataset) -> list[Sequence[Example]]:
-        size = self.batch_size
-        return [data.train[n : n + size] for n in range(0, len(data.train), size)]
+    def _count(self, data: Dataset) -> int:
+        return self.candidates or math.ceil(len(data.train) / self.batch_size)
+
+    def _judges(self, data: Dataset) -> int:
+        return min(self.judges or self.batch_size, len(data.train))
+
+    def _batch(self, context: Context[Dataset], data: Dataset, number: int) -> Sequence[Example]:
+        """Take the training set in order, and after that draw from it."""
+        size = min(self.batch_size, len(data.train))
+        batch = data.train[(number - 1) * size : number * size]
+        return batch or Random(context.seed_at(f"batch/{number}")).sample(data.train, size)
 
     async def _propose(
         self, context: Context[Dataset], place: str, batch: Sequence[Example]

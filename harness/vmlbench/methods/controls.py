@@ -1,6 +1,7 @@
 """Methods with no language model, which show whether one has learned anything."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from io import BytesIO
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Outcome
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Test
+from vmlbench.parsing import UnreadableError
 
 
 class Constant(SupervisedMethod, frozen=True):
@@ -22,6 +24,22 @@ class Constant(SupervisedMethod, frozen=True):
     async def run(self, context: Context[Dataset]) -> Outcome:
         data = self.reduced(context.data)
         return _outcome(data, [data.best_constant()] * len(data.test))
+
+
+class Echo(SupervisedMethod, frozen=True):
+    """Each input as its own answer. Where that scores, a score may show no learning."""
+
+    name = "echo"
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        data = self.reduced(context.data)
+
+        def echo(example: Example) -> Any:
+            with suppress(UnreadableError):
+                return data.answer.read(example.shown) if isinstance(example.shown, str) else None
+            return None
+
+        return _outcome(data, [*map(echo, data.test)])
 
 
 class Sklearn(SupervisedMethod, frozen=True):

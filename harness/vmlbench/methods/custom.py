@@ -19,22 +19,23 @@ Improve = Callable[..., Any]
 @overload
 def optimizer(function: Improve, /) -> type[VML]: ...
 @overload
-def optimizer(*, calls: int = 1) -> Callable[[Improve], type[VML]]: ...
+def optimizer(*, calls: int = 1, predictions: bool = True) -> Callable[[Improve], type[VML]]: ...
 def optimizer(
-    function: Improve | None = None, /, *, calls: int = 1
+    function: Improve | None = None, /, *, calls: int = 1, predictions: bool = True
 ) -> type[VML] | Callable[[Improve], type[VML]]:
     """Make a method like `VML`, with the function's name, whose updates come from the function.
 
     It gets the description and a `ScoredBatch`, and returns the new description, or None to keep
     the old one. If it has a third parameter, that is `ask(prompt)`, which returns the reply of
-    the optimizer's model. `calls` says how often it asks, for estimates.
+    the optimizer's model. `calls` says how often it asks, for estimates. With `predictions=False`
+    the learner is not paid to predict the batch.
     """
     if function is None:
-        return partial(_method, calls=calls)
-    return _method(function, calls)
+        return partial(_method, calls=calls, predictions=predictions)
+    return _method(function, calls, predictions)
 
 
-def _method(function: Improve, calls: int) -> type[VML]:
+def _method(function: Improve, calls: int, predictions: bool) -> type[VML]:
     parameters = inspect.signature(function).parameters.values()
     required = sum(parameter.default is parameter.empty for parameter in parameters)
     if not inspect.isfunction(function) or required not in (2, 3) or calls < 1:
@@ -57,6 +58,8 @@ def _method(function: Improve, calls: int) -> type[VML]:
             return self
 
         def proposer(self) -> Proposer:
-            return FunctionProposer(function, calls if required == 3 else 0, self.sampling)
+            return FunctionProposer(
+                function, calls if required == 3 else 0, self.sampling, predictions
+            )
 
     return Custom

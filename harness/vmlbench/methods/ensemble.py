@@ -36,6 +36,8 @@ class Ensemble(VML, frozen=True):
             raise ValueError("an ensemble keeps every sample, so it takes no holdout")
         if self.formula:
             raise ValueError("an ensemble weighs descriptions in words, so it takes no formula")
+        if self.training_budget:
+            raise ValueError("an ensemble needs its last step, so it takes no budget")
         return self
 
     def adapted(self, capabilities: Mapping[str, frozenset[Capability]]) -> Self:
@@ -44,7 +46,7 @@ class Ensemble(VML, frozen=True):
             return method
         return method.model_copy(update={"weights": "equal"})
 
-    def selection(self) -> Selection:
+    def selection(self, data: Dataset) -> Selection:
         return Always(last_candidates=self.members)
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:

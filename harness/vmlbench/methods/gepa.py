@@ -34,10 +34,11 @@ class GEPA(GepaSettings, frozen=True):
         """The last iteration may pass the budget. A quarter are guessed to find a candidate."""
         self.check_installed()
         data = self.reduced(data)
-        batch = data.split(self.holdout)[0][: self.batch_size]
+        learned_from, holdout = self.split(data)
+        batch = learned_from[: self.batch_size]
         if isinstance(batch[0].shown, Image):
             raise UsageError("The method gepa takes no images here. Choose a task of text.")
-        reflections = max(1, self.budget // (2 * self.batch_size + 1 + self.holdout // 4))
+        reflections = max(1, self.budget // (2 * self.batch_size + 1 + len(holdout) // 4))
         shown = DESCRIPTION_TOKENS + len(batch) * ANSWER_TOKENS
         return [
             self.learner_calls(self.budget - reflections + len(data.test), batch[:1]),
@@ -53,4 +54,5 @@ class GEPA(GepaSettings, frozen=True):
         # The outcome is journalled beside its calls, so a replay needs no release of `gepa`.
         found = await context.record("search/0", context.data.digests, search)
         candidates = tuple(Candidate(**candidate) for candidate in found)
-        return await Learner(context, self).test(candidates[0].description, candidates=candidates)
+        best = candidates[0].description if candidates else self.given
+        return await Learner(context, self).test(best, candidates=candidates)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from gepa.api import optimize
@@ -11,6 +13,7 @@ from vmlbench.asking import ask_for_text
 from vmlbench.chat import Hints, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset
+from vmlbench.methods.budget import BudgetSpent
 from vmlbench.methods.gepa_settings import GepaSettings
 from vmlbench.methods.learner import Learner
 from vmlbench.methods.trace import Candidate
@@ -20,6 +23,7 @@ from vmlbench.support.sync import Bridge
 
 COMPONENT = "description"
 LOWEST = -1e100  # A finite credit below that of any answer.
+IDLE_ITERATIONS = 500  # After so many in a row with no call, there is nothing left to try.
 
 
 class Search:
@@ -32,26 +36,41 @@ class Search:
         self.learner, self.bridge = Learner(context, settings), Bridge()
         self.replies: dict[tuple[str, int], Entry] = {}  # By description and position.
         self.reflections = 0
-        self._holdout_size = len(self.data.split(settings.holdout)[1])
+        self._holdout = settings.split(self.data)[1]
+        self._size = len(self.data.train) - len(self._holdout)  # Of what is learned from.
+        self._ranked: list[Candidate] = []
+        self._last_call = 0, 0  # How many calls there were, and since which iteration.
 
     async def run(self) -> list[Candidate]:
         """Return every candidate with its score on the holdout, the best first."""
-        result = await self.bridge.serve(self._optimize)
-        learned_from, holdout = self.data.split(self.settings.holdout)
-        positions = range(len(learned_from), len(self.data.train))
-        texts = [each[COMPONENT] for each in (result.best_candidate, *result.candidates)]
+        with suppress(BudgetSpent):
+            result = await self.bridge.serve(self._optimize)
+            if not self.settings.training_budget:
+                return self._rank([result.best_candidate, *result.candidates])
+        return self._ranked
+
+    def _rank(self, candidates: Sequence[Mapping[str, str]]) -> list[Candidate]:
+        holdout, positions = self._holdout, range(self._size, len(self.data.train))
+        texts = [each[COMPONENT] for each in candidates]
         answers = {text: [self.replies[text, n].value for n in positions] for text in texts}
         ranked = sorted(answers, key=lambda text: self.data.rank(holdout, answers[text]))
         return [Candidate(text, self.data.score(holdout, answers[text])) for text in ranked]
 
+    async def _hold_best(self, iteration: int, candidates: Sequence[Mapping[str, str]]) -> None:
+        ranked = self._rank(candidates)
+        before = self._ranked[0].description if self._ranked else self.settings.given
+        if ranked[0].description != before:
+            self.context.description_changed(iteration, ranked[0].description)
+        self.context.step_ended(iteration, ranked[0].score)
+        self._ranked = ranked
+
     def _optimize(self) -> Any:
         positions = list(range(len(self.data.train)))
-        size = len(self.data.split(self.settings.holdout)[0])
         adapter: Any = self
         return optimize(
             {COMPONENT: self.settings.given},
-            positions[:size],
-            positions[size:],
+            positions[: self._size],
+            positions[self._size :],
             adapter,
             reflection_lm=self._reflect,
             reflection_minibatch_size=self.settings.batch_size,
@@ -63,8 +82,14 @@ class Search:
 
     def _is_spent(self, gepa_state: Any) -> bool:
         """Iterations are capped too, since one that only repeats old calls spends nothing."""
-        spent = max(len(self.replies) + self.reflections, int(gepa_state.i))
-        return spent >= self.settings.budget
+        calls, iteration = len(self.replies) + self.reflections, int(gepa_state.i)
+        if calls > self._last_call[0]:
+            self._last_call = calls, iteration
+            if self.settings.training_budget:
+                found = gepa_state.program_candidates
+                self.bridge.wait(partial(self._hold_best, iteration + 1, found))
+        is_idle = iteration - self._last_call[1] >= IDLE_ITERATIONS
+        return is_idle or max(calls, iteration) >= self.settings.budget
 
     def log(self, message: str) -> None:
         """The journal is the log."""
@@ -84,7 +109,7 @@ class Search:
 
     def _is_never_answered(self, position: int) -> bool:
         """GEPA stops with an error unless each holdout example has a finite score from someone."""
-        if position < len(self.data.train) - self._holdout_size:
+        if position < self._size:
             return False
         return all(entry.failure for (_, n), entry in self.replies.items() if n == position)
 

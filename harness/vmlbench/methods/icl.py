@@ -10,6 +10,7 @@ from vmlbench.methods.learner import Learner, LearnerMethod, boundary, outcome_o
 
 class ICL(LearnerMethod, frozen=True):
     name = "icl"
+    trains = False
 
     def templates(self) -> list[str]:
         return super().templates() + self.in_prompt_set("icl")

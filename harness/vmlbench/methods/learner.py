@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import structs
 from pydantic import Field, ValidationInfo, field_validator
@@ -13,8 +13,9 @@ from vmlbench.asking import ask_until_read, ending_at_echo, with_correction
 from vmlbench.chat import Capability, Hints, Image, Reply, Request, user
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, unanswered
-from vmlbench.method import Calls, Outcome
+from vmlbench.method import Calls, Earlier, Outcome
 from vmlbench.methods import interpreter
+from vmlbench.methods.budget import TrainingBudget
 from vmlbench.methods.supervised import SupervisedMethod, trace_of
 from vmlbench.methods.trace import Point, Test
 from vmlbench.parsing import whole_text
@@ -26,10 +27,13 @@ DESCRIPTION_TOKENS = 120
 ANSWER_TOKENS = 100
 
 Prompt = tuple[str | Image, ...]
+Known = dict[tuple[Prompt, str | Image], Entry]  # By prompt and input.
 
 
 class LearnerMethod(SupervisedMethod, frozen=True):
     """The settings of any method that has a learner."""
+
+    trains: ClassVar[bool] = True  # If not, it has no use for a budget.
 
     definition: str = Field(default="", description="What the inputs and outputs are.")
     prior: str = Field(default="", description="Knowledge that follows the definition.")
@@ -47,6 +51,23 @@ class LearnerMethod(SupervisedMethod, frozen=True):
         exclude_if=lambda value: value is None,
         description="How the learner sends its code.",
     )
+    budget_tokens: Annotated[int, Earlier(0)] = Field(
+        default=0, ge=0, description="If not 0, the tokens that a run may spend on training."
+    )
+    budget_dollars: Annotated[float, Earlier(0.0)] = Field(
+        default=0.0, ge=0, description="If not 0, it replaces `budget_tokens`."
+    )
+
+    @field_validator("budget_tokens", "budget_dollars")
+    @classmethod
+    def _only_with_training(cls, limit: float) -> float:
+        return limit * cls.trains
+
+    @property
+    def training_budget(self) -> TrainingBudget | None:
+        if self.budget_dollars:
+            return TrainingBudget(self.budget_dollars, "dollars")
+        return TrainingBudget(self.budget_tokens, "tokens") if self.budget_tokens else None
 
     @field_validator("tool_protocol")
     @classmethod
@@ -59,7 +80,8 @@ class LearnerMethod(SupervisedMethod, frozen=True):
         return self
 
     def templates(self) -> list[str]:
-        return self.in_prompt_set(*self.learner_templates, *self.start_templates)
+        for_budget = ["learner"] if self.training_budget else []
+        return self.in_prompt_set(*self.learner_templates, *self.start_templates, *for_budget)
 
     @property
     def learner_templates(self) -> list[str]:
@@ -89,6 +111,13 @@ class LearnerMethod(SupervisedMethod, frozen=True):
         prior = self.prior if with_prior else ""
         return "\n".join(filter(None, [self.definition, prior, description]))
 
+    async def apply(
+        self, context: Context[Dataset], description: str, place: str, examples: Sequence[Example]
+    ) -> list[Entry]:
+        """Predict with a description. A budget tests what a method held in this way."""
+        learner = Learner(context, self)
+        return await learner.predict(learner.prompt(self.theta(description)), place, examples)
+
     def learner_calls(self, predictions: int, examples: Sequence[Example]) -> Calls:
         """Describe predictions. One with an interpreter counts as two calls: code, then answer."""
         calls = estimate_calls("learner", predictions, examples, DESCRIPTION_TOKENS, ANSWER_TOKENS)
@@ -104,6 +133,7 @@ class LearnerMethod(SupervisedMethod, frozen=True):
 class Learner:
     context: Context[Dataset]
     settings: LearnerMethod
+    known: Known | None = None  # If given, a prompt is paid for once on each input.
 
     def prompt(self, theta: str) -> Prompt:
         return self.context.render("learner", theta=theta, answer=self.context.data.answer)
@@ -133,6 +163,8 @@ class Learner:
             blank = structs.replace(blank, hints=structs.replace(blank.hints, end=either))
 
         async def predict_one(index: int, example: Example) -> Entry:
+            if self.known and (entry := self.known.get((prompt, example.shown))):
+                return entry
             message = user(*prompt, *context.render("input", input=example.shown))
             prefill = settings.start(context, "explanations", input=example.shown)
             request = structs.replace(blank, messages=(message,), prefill=prefill)
@@ -142,7 +174,10 @@ class Learner:
                 context, "learner", f"{place}/{index}", request, self._read, self._correct
             )
 
-        return await gather(predict_one(*numbered) for numbered in enumerate(examples))
+        entries = await gather(predict_one(*numbered) for numbered in enumerate(examples))
+        if self.known is not None:
+            self.known.update(zip(((prompt, e.shown) for e in examples), entries, strict=True))
+        return entries
 
     async def test(self, theta: str, **trace: Any) -> Outcome:
         """Score one description, for a method that has no steps."""

@@ -3,13 +3,16 @@
 from pydantic import Field
 
 from vmlbench.context import Context
+from vmlbench.errors import UsageError
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Calls, Outcome
 from vmlbench.methods.learner import Learner, LearnerMethod
+from vmlbench.methods.trace import Candidate
 
 
 class Probe(LearnerMethod, frozen=True):
     name = "probe"
+    trains = False
 
     description: str = Field(default="", description="The text that the learner applies.")
     learner_temperature: float = Field(default=1.0, ge=0, le=2)
@@ -26,3 +29,26 @@ class Probe(LearnerMethod, frozen=True):
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         return await Learner(context, self).test(self.given)
+
+
+class Untrained(Probe, frozen=True):
+    """The learner with no description, as every optimizer starts."""
+
+    name = "untrained"
+
+    learner_temperature: float = Field(default=0.0, ge=0, le=2)
+
+
+class Gold(Untrained, frozen=True):
+    """The learner with an instruction that a person wrote for the task."""
+
+    name = "gold"
+
+    def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
+        if not data.gold:
+            raise UsageError("The task has no gold instruction. Give your own to the method probe.")
+        return super().calls(data, tests)
+
+    async def run(self, context: Context[Dataset]) -> Outcome:
+        gold = Candidate(context.data.gold, None)
+        return await Learner(context, self).test(self.theta(gold.description), candidates=(gold,))

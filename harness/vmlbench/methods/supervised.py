@@ -3,13 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from vmlbench.learning.dataset import Dataset
-from vmlbench.method import Method
+from vmlbench.method import Earlier, Method
 from vmlbench.methods.trace import Point, Test, Trace
+
+HoldoutShare = Annotated[
+    float,
+    Earlier(0.0),
+    Field(ge=0, lt=1, description="If not 0, the holdout is at most this share of the examples."),
+]
+
+
+def held_out(data: Dataset, holdout: int, share: float) -> int:
+    return min(holdout, max(1, int(share * len(data.train)))) if share else holdout
 
 
 class SupervisedMethod(Method, frozen=True):

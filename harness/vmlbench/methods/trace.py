@@ -49,6 +49,11 @@ class Test(Record, frozen=True):
         return cls(step, predictions, data.score(data.test, predictions))
 
 
+class Held(Record, frozen=True):
+    description: str
+    spent: float  # On training when it was taken, in the budget's unit.
+
+
 class Trace(Record, frozen=True):
     train: list[Point]
     test: list[Point]
@@ -56,6 +61,9 @@ class Trace(Record, frozen=True):
     steps: tuple[Step, ...] = ()
     candidates: tuple[Candidate, ...] = ()  # The best first.
     grid: tuple[Point, ...] = ()  # Each with the last description's prediction as its `y`.
+    # With a budget: each description that it took, and tests by the prefix of their metrics.
+    held: tuple[Held, ...] = ()
+    checkpoints: dict[str, Test] = {}  # noqa: RUF012
 
     @classmethod
     def read(cls, details: Any) -> Self:
@@ -64,6 +72,8 @@ class Trace(Record, frozen=True):
     @property
     def description(self) -> str:
         """The text that the run ended with: its best candidate, or else its last step's."""
+        if self.held:
+            return self.held[-1].description
         if self.candidates:
             return self.candidates[0].description
         return self.steps[-1].description if self.steps else ""
@@ -86,6 +96,8 @@ class Trace(Record, frozen=True):
         for number, candidate in enumerate(self.candidates, 1):
             score = "no score" if candidate.score is None else f"{candidate.score:.4g}"
             yield from _block(f"\nCandidate {number} ({score})", candidate.description)
+        for each in self.held:
+            yield from _block(f"\nHeld after spending {each.spent:,.8g}", each.description)
         if not self.tests:
             return
         yield "\nLast test"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from vmlbench.context import Context, gather
 from vmlbench.learning.dataset import Dataset, Example, unanswered
 from vmlbench.method import Outcome
+from vmlbench.methods.budget import BudgetSpent
 from vmlbench.methods.learner import LearnerMethod, boundary, scored_test, values
 from vmlbench.methods.parts.base import Proposal, Proposer, Review
 from vmlbench.methods.parts.merges import Merge
@@ -56,16 +57,17 @@ class Training:
 
         data, schedule = self.data, self.schedule
         try:
-            for step in range(len(schedule.batches) + 1):
-                if step:
-                    self.steps.append(await self.train(step))
+            for planned in range(len(schedule.batches) + 1):
+                is_spent = bool(planned) and not await self.train(planned)
+                step = len(self.steps)
                 predict = partial(self.predict, step, self.description)
                 with_prior = self.steps[max(0, schedule.prior_step - 1) :]
-                has_settled = self.parts.selection.has_settled(with_prior)
+                has_ended = is_spent or self.parts.selection.has_settled(with_prior)
+                is_tested = step in schedule.tested or (schedule.tested and has_ended)
                 # A test runs beside the next steps and never holds them up.
-                if step in schedule.tested or (schedule.tested and has_settled):
+                if is_tested and step not in self.tests:
                     self.tests[step] = asyncio.create_task(predict(f"test/{step}", data.test))
-                if has_settled:
+                if has_ended:
                     break
             grid = await boundary(self.context, predict, step)
         except asyncio.CancelledError:
@@ -77,7 +79,15 @@ class Training:
         tests = [Test.of(step, data, values(task.result())) for step, task in self.tests.items()]
         return Outcome(self.metrics(), trace_of(data, tests, steps=tuple(self.steps), grid=grid))
 
-    async def train(self, step: int) -> Step:
+    async def train(self, step: int) -> bool:
+        """Return False if the budget ran out. The step then counts only if it took a candidate."""
+        try:
+            await self._step(step)
+        except BudgetSpent:
+            return False
+        return True
+
+    async def _step(self, step: int) -> None:
         proposer, selection = self.parts.proposer, self.parts.selection
         review = await self.review(step)
         feedback = await proposer.feedback(review)
@@ -87,30 +97,38 @@ class Training:
             text, place = self.proposals[number].description, f"holdout/{step}/{number}"
             return values(await self.predict(step, text, place, examples, review.rounds_left))
 
-        chosen = await selection.choose(self.data, self.proposals, try_candidate)
-        if chosen:
+        def note(chosen: Proposal | None) -> None:
+            self.steps[step - 1 :] = [
+                Step(
+                    batch=list(self.schedule.batches[step - 1]) if review.predictions else [],
+                    predictions=list(review.predictions),
+                    score=review.score,
+                    reasoning=chosen.reasoning if chosen else "",
+                    description=self.description,
+                    kept=_why_kept(self.proposals, chosen),
+                    holdout_score=selection.score,
+                    feedback=feedback,
+                )
+            ]
+
+        chosen = None
+        async for chosen in selection.choose(self.data, self.proposals, try_candidate):
+            if chosen.description != self.description:
+                self.context.description_changed(step, chosen.description)
             proposer.remember(chosen)
             self.description = chosen.description
-        if self.description != review.description:
-            self.context.description_changed(step, self.description)
+            note(chosen)
         self.context.step_ended(step, review.score)
-        return Step(
-            batch=list(self.schedule.batches[step - 1]),
-            predictions=list(review.predictions),
-            score=review.score,
-            reasoning=chosen.reasoning if chosen else "",
-            description=self.description,
-            kept=_why_kept(self.proposals, chosen),
-            holdout_score=selection.score,
-            feedback=feedback,
-        )
+        note(chosen)
 
     async def review(self, step: int) -> Review:
         """Predict and score the step's batch."""
         data, batches, description = self.data, self.schedule.batches, self.description
         batch = [data.train[position] for position in batches[step - 1]]
         rounds_left = (2 + self.parts.proposer.feedback_rounds) * (len(batches) - step + 1)
-        replies = await self.predict(step, description, f"train/{step}", batch, rounds_left)
+        replies = []
+        if self.parts.proposer.wants_predictions(step):
+            replies = await self.predict(step, description, f"train/{step}", batch, rounds_left)
         return Review(
             context=self.context,
             step=step,
@@ -120,7 +138,8 @@ class Training:
             training_set=data.split(self.parts.selection.held_out)[0],
             batch=batch,
             predictions=values(replies),
-            score=data.score(batch, values(replies)),
+            score=data.score(batch, values(replies)) if replies else None,
+            tried=self.parts.selection.tried,
             rounds_left=rounds_left - 1,
         )
 
@@ -158,7 +177,7 @@ class Training:
         name, epoch = self.data.metric.name.removeprefix("test_"), self.schedule.epoch
         # The first step's batch is scored before anything is learned.
         for part, steps in (("train", self.steps[-epoch:]), ("early_train", self.steps[1:epoch])):
-            if steps:
+            if steps := [step for step in steps if step.predictions]:
                 metrics[f"{part}_{name}"] = sum((step.score or 0) / len(steps) for step in steps)
                 predictions = [each for step in steps for each in step.predictions]
                 metrics[f"{part}_unanswered"] = unanswered(predictions)

@@ -1,20 +1,23 @@
 """Verbalized machine learning: a learner applies a description, and an optimizer rewrites it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from vmlbench.context import Context
 from vmlbench.errors import UsageError
-from vmlbench.learning.dataset import Dataset
+from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Earlier, Outcome
 from vmlbench.methods.learner import LearnerMethod, tested_grid
 from vmlbench.methods.parts.base import Proposer, Sampling, Workload
 from vmlbench.methods.parts.merges import Append, Merge, Rewrite, Summarize
-from vmlbench.methods.parts.predictors import Predictor, PromptedPredictor
+from vmlbench.methods.parts.predictors import Predictor, PromptedPredictor, Query
 from vmlbench.methods.parts.prompted import DirectProposer, IndirectProposer, Steering
 from vmlbench.methods.parts.selections import Always, Holdout, Selection
+from vmlbench.methods.supervised import HoldoutShare, held_out
 from vmlbench.methods.training import Parts, Schedule, Training
+from vmlbench.store.journal import Entry
 
 
 class VML(LearnerMethod, frozen=True):
@@ -37,6 +40,10 @@ class VML(LearnerMethod, frozen=True):
         default=0,
         ge=0,
         description="Training examples kept out of the batches. An update must do better on them.",
+    )
+    holdout_share: HoldoutShare = 0
+    reuse: Annotated[bool, Earlier(False)] = Field(
+        default=False, description="In training, pay for a description once on each input."
     )
     patience: Annotated[int, Earlier(0)] = Field(
         default=0, ge=0, description="If not 0, stop after so many steps with no better update."
@@ -94,7 +101,7 @@ class VML(LearnerMethod, frozen=True):
             from vmlbench.methods.parts.formula import FormulaPredictor
 
             return FormulaPredictor()
-        return PromptedPredictor(self)
+        return PromptedPredictor(self, {} if self.reuse else None)
 
     def proposer(self) -> Proposer:
         kind = IndirectProposer if self.indirect else DirectProposer
@@ -112,18 +119,23 @@ class VML(LearnerMethod, frozen=True):
             return Summarize(self.sampling, self.summary_words)
         return Append() if self.update == "append" else Rewrite()
 
-    def selection(self) -> Selection:
-        return Holdout(self.holdout, self.candidates, self.patience) if self.holdout else Always()
+    def selection(self, data: Dataset) -> Selection:
+        if not (size := held_out(data, self.holdout, self.holdout_share)):
+            return Always()
+        in_turn = self.reuse or bool(self.training_budget)
+        return Holdout(size, self.candidates, self.patience, in_turn)
 
     def schedule(self, data: Dataset, tests: frozenset[str]) -> Schedule:
         """Every epoch has the same order."""
         data = self.reduced(data)
-        size = len(data.split(self.holdout)[0])
+        size = len(data.split(self.selection(data).held_out)[0])
         epoch = [range(size)[n : n + self.batch_size] for n in range(0, size, self.batch_size)]
         steps = self.steps or self.epochs * len(epoch)
         if self.prior_step > steps:
             raise UsageError(f"prior_step={self.prior_step} comes after the last step, {steps}.")
         earlier = {"start": [0], "epochs": range(0, steps, len(epoch)), "steps": range(steps)}
+        if self.training_budget:  # It is tested at shares of the budget instead.
+            earlier = {"start": [0]}
         tested = {steps}.union(*(earlier.get(test, ()) for test in tests)) if data.test else set()
         batches = [epoch[n % len(epoch)] for n in range(steps)]
         return Schedule(batches, len(epoch), tested, self.prior_step)
@@ -134,23 +146,31 @@ class VML(LearnerMethod, frozen=True):
         return self.in_prompt_set(*names, *self.start_templates)
 
     def calls(self, data: Dataset, tests: frozenset[str]) -> list[Calls]:
-        schedule, selection = self.schedule(data, tests), self.selection()
+        schedule, proposer = self.schedule(data, tests), self.proposer()
         data, batches = self.reduced(data), schedule.batches
+        selection = self.selection(data)
         proposals = (len(batches) - 1) * selection.candidates(False) + selection.candidates(True)
         predictions = (
-            sum(map(len, batches))
+            sum(len(each) for n, each in enumerate(batches, 1) if proposer.wants_predictions(n))
             + proposals * selection.held_out
             + len(schedule.tested) * len(data.test)
             + len(tested_grid(data, tests))
         )
         batch = [data.train[position] for position in batches[0]]
         workload = Workload(data, batch, len(batches), proposals, predictions)
-        parts = self.predictor(), self.proposer(), self.merge()
+        parts = self.predictor(), proposer, self.merge()
         return [calls for part in parts for calls in part.calls(workload)]
 
     def training(self, context: Context[Dataset]) -> Training:
-        parts = Parts(self.predictor(), self.proposer(), self.merge(), self.selection())
+        selection = self.selection(self.reduced(context.data))
+        parts = Parts(self.predictor(), self.proposer(), self.merge(), selection)
         return Training(context, self, parts, self.schedule(context.data, context.tests))
+
+    async def apply(
+        self, context: Context[Dataset], description: str, place: str, examples: Sequence[Example]
+    ) -> list[Entry]:
+        query = Query(self.theta(description), description, place, examples, 0)
+        return await self.predictor().predict(context, query)
 
     async def run(self, context: Context[Dataset]) -> Outcome:
         return await self.training(context).run()

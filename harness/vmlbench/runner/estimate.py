@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Usage
+from vmlbench.methods.budgeted_run import budget_of
 from vmlbench.reporting.table import Cell, Section, Table
-from vmlbench.runner.job import REASONING_GUESS, Job
+from vmlbench.runner.budgeting import REASONING_GUESS
+from vmlbench.runner.job import Job
 
 
 @dataclass
@@ -79,7 +81,13 @@ def estimate_table(rows: Sequence[Estimate], jobs: Sequence[Job]) -> Table:
         "Calls are exact if no reply is asked again. Tokens and dollars are an estimate, with no "
         "discount for caching."
     ]
-    if any(job.run.method.stops_itself for job in jobs if job.calls_left):
+    methods = [job.run.method for job in jobs if job.calls_left]
+    if any(map(budget_of, methods)):
+        notes.append(
+            "A run with a budget is taken to spend it, and to pay for each of its tests. Its "
+            "calls are a guess: the shorter they are, the more it makes."
+        )
+    if any(method.stops_itself and not budget_of(method) for method in methods):
         notes.append("For a method that decides when to stop, the calls are its budget.")
     if any(job.rescores for job in jobs if job.calls_left):
         notes.append(

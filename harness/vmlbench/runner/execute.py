@@ -15,8 +15,10 @@ from vmlbench.errors import DivergenceError, ServiceError, StoreError
 from vmlbench.events import Callback, Event
 from vmlbench.learning.dataset import SCORED_TESTS
 from vmlbench.method import Outcome
+from vmlbench.methods.budgeted_run import run_method
+from vmlbench.runner.budgeting import billing
 from vmlbench.runner.forecast import Forecast
-from vmlbench.runner.job import Job, first_attempts
+from vmlbench.runner.job import Job
 from vmlbench.runner.predictions import keep_predictions
 from vmlbench.runner.progress import Progress
 from vmlbench.runner.reconciling import write_off
@@ -45,7 +47,7 @@ class _WatchedJournal(Journal):
             self._executor.halt(error)
             raise
         if not stored or stored.request != entry.request:
-            self._job.answered.update(first_attempts([entry]))
+            self._job.answered.update(self._job.counted([entry]))
             self._executor.forecast.observe(self._job, entry)
 
 
@@ -138,7 +140,7 @@ class Executor:
             supersede(folder)
             journal.append(Entry(RESCORED, ""))
         else:
-            job.answered |= first_attempts(journal)
+            job.answered |= job.counted(journal)
         roles = {role: _Role(job, role, journal) for role in job.gateways}
         context = Context(
             run.data,
@@ -153,7 +155,7 @@ class Executor:
         )
         SCORED_TESTS.set({})
         try:
-            outcome = await run.method.run(context)
+            outcome = await run_method(run.method, context, billing(run.method, run.backends))
         except CapabilityError as error:
             remedy = "If that is so, state its capabilities or max_images in a --models file."
             return self._leave(job, journal, "skipped", f"{error} {remedy}")

@@ -1,24 +1,22 @@
 """A planned run, with how far it has got and what it has cost."""
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Usage
 from vmlbench.events import RunEnded
+from vmlbench.methods.budget import TESTS, counted_tokens
+from vmlbench.methods.budgeted_run import budget_of
+from vmlbench.runner.budgeting import REASONING_GUESS
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.store.journal import Entry
 from vmlbench.store.records import Charge, Result, Spending
-
-REASONING_GUESS = 1000  # Hidden tokens in a call to a model that reasons.
-
-
-def first_attempts(entries: Iterable[Entry]) -> Counter[str]:
-    """Count, by role, the planned calls among `entries`."""
-    return Counter(entry.role for entry in entries if entry.reply and entry.is_first_attempt)
 
 
 @dataclass(eq=False)
@@ -70,12 +68,27 @@ class Job:
             planned[role] = count, Usage(round(read / (count or 1)), round(written / (count or 1)))
         return planned
 
+    def counted(self, entries: Iterable[Entry]) -> Counter[str]:
+        """Count, by role, the planned calls among `entries`.
+
+        A budget buys tokens, so under one a call of training counts by its size.
+        """
+        counts: Any = Counter()
+        by_size = self.planned if budget_of(self.run.method) else {}
+        for entry in entries:
+            if entry.reply and entry.role in by_size and not entry.place.startswith(TESTS):
+                size = sum(counted_tokens(by_size[entry.role][1]))
+                counts[entry.role] += sum(counted_tokens(entry.reply.usage)) / (size or 1)
+            elif entry.reply and entry.is_first_attempt:
+                counts[entry.role] += 1
+        return Counter(counts)
+
     def left(self) -> Iterator[tuple[str, int, Usage]]:
         """Yield each role with its calls still to make, and the tokens of an average one."""
         if self.planned and not (self.skip_reason or self.fault):
             for role, (count, usage) in self.planned.items():
                 if count > self.answered[role]:
-                    yield role, count - self.answered[role], usage
+                    yield role, math.ceil(count - self.answered[role]), usage
 
     @property
     def calls_left(self) -> int:

@@ -13,6 +13,7 @@ from vmlbench.backends.failures import SHORTER_PROMPTS
 from vmlbench.context import CURVES
 from vmlbench.method import Calls, Method
 from vmlbench.prompts import PromptLibrary
+from vmlbench.runner.budgeting import calls_within_budget, check_is_bound
 from vmlbench.runner.framing import answer_kind, framing
 from vmlbench.runner.selection import Selection
 from vmlbench.store.identity import identify
@@ -34,7 +35,7 @@ class PlannedRun:
 
     @cached_property
     def calls(self) -> list[Calls]:
-        return self.method.calls(self.data, self.tests)
+        return calls_within_budget(self.method, self.data, self.tests, self.backends)
 
     @cached_property
     def skip_reason(self) -> str:
@@ -94,6 +95,8 @@ def plan(
             for seed in range(selection.seeds or arm.seeds):
                 data = load(arm.task, seed, **options)
                 roles = sorted({calls.role for calls in method.calls(data, tests)})
+                if roles:
+                    check_is_bound(method, data, {**arm.task.settings, **selection.settings})
                 models = {role: record(cast[role]) for role in roles}
                 manifest = Manifest(
                     format=FORMAT,

@@ -13,6 +13,8 @@ from vmlbench.context import Context, Reader, read_entry
 from vmlbench.errors import DivergenceError
 from vmlbench.learning.dataset import Dataset
 from vmlbench.method import Method
+from vmlbench.methods.budget import Billing
+from vmlbench.methods.budgeted_run import run_method
 from vmlbench.store.journal import Entry, Journal
 from vmlbench.store.records import Manifest
 from vmlbench.store.runs import StoredRun
@@ -58,7 +60,8 @@ class Replay(Context[Any]):
 
     async def play(self, method: Method) -> None:
         try:
-            self.outcome = msgspec.json.decode(msgspec.json.encode(await method.run(self)))
+            outcome = await run_method(method, self, Billing())
+            self.outcome = msgspec.json.decode(msgspec.json.encode(outcome))
         except DivergenceError as error:
             self.failure = str(error)
         except _NotStoredError as error:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from vmlbench.backends.base import Backend
 from vmlbench.backends.gateway import Gateway
 from vmlbench.errors import StoreError
-from vmlbench.runner.job import Job, first_attempts
+from vmlbench.runner.job import Job
 from vmlbench.runner.plan import PlannedRun
 from vmlbench.runner.replay import Replay
 from vmlbench.runner.workspace import Workspace
@@ -91,7 +91,7 @@ async def _rehearse(job: Job, rescore: bool) -> None:
         before = replay if tests == run.tests else await replayed(tests)
         changed |= bool(before.faults(stored.metrics))
         if not before.failure:  # A method that stops itself has made fewer calls than it plans.
-            for calls in run.method.calls(run.data, tests):
+            for calls in replace(run, tests=tests).calls:
                 scored[calls.role] += calls.count
     if rescore:  # An unfinished run has no score to keep, so it is always read again.
         parted = any(replay.journal.get(place) for place in replay.lacking)
@@ -101,7 +101,7 @@ async def _rehearse(job: Job, rescore: bool) -> None:
     job.rescores = changed and rescore
     job.refresh(stored)
     used = [entry for _, entry in replay.exchanges]
-    job.answered = first_attempts(used if job.rescores else replay.journal) | scored
+    job.answered = job.counted(used if job.rescores else replay.journal) | scored
     # A failed reply whose corrective turn is still to come costs a call beyond the planned ones.
     failed = {entry.place.rpartition("/")[0] for entry in used if entry.failure}
     lacking = replay.lacking.items()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from vmlbench.chat import Hints, Message, Request
 from vmlbench.context import Context
@@ -33,6 +33,11 @@ class Part:
         return []
 
 
+class Tried(NamedTuple):
+    description: str
+    score: float
+
+
 @dataclass(frozen=True)
 class Review:
     """What there is to learn from at one step."""
@@ -44,8 +49,9 @@ class Review:
     prior: str  # The part that is given, once its step has come.
     training_set: Sequence[Example]  # Without what is held out.
     batch: Sequence[Example]
-    predictions: Sequence[Any]
-    score: float
+    predictions: Sequence[Any]  # Empty if the proposer wanted none.
+    score: float | None
+    tried: Sequence[Tried]  # The descriptions that were scored on the whole holdout, best first.
     rounds_left: int
 
 
@@ -62,6 +68,10 @@ class Proposer(Part, ABC):
     """Turns the review of a step into candidates for the next description."""
 
     feedback_rounds = 0  # Serial calls before it can propose.
+
+    def wants_predictions(self, step: int) -> bool:
+        """Tell whether the learner must predict the step's batch."""
+        return True
 
     async def feedback(self, review: Review) -> tuple[str, ...]:
         """Return a text for each of those rounds, or fewer if one fails."""

@@ -1,10 +1,12 @@
 """The proposer that calls a user's function."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count as counter
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from vmlbench.asking import ask_for_text
@@ -19,6 +21,7 @@ from vmlbench.methods.parts.base import (
     Proposer,
     Review,
     Sampling,
+    Tried,
     Workload,
 )
 
@@ -34,9 +37,10 @@ class ScoredBatch:
     """A step's examples with the learner's predictions. Iterate over it to get its rows."""
 
     rows: Sequence[Row]
-    score: float  # By the task's metric.
+    score: float  # By the task's metric. NaN if the optimizer asked for no predictions.
     step: int  # From 1.
     given: str  # The task's definition and prior, which the learner sees before the description.
+    tried: Sequence[Tried] = ()  # Each description that the holdout has scored, the best first.
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -52,6 +56,10 @@ class FunctionProposer(Proposer):
     function: Callable[..., Any]
     asks: int  # The calls that it is expected to make for one description.
     sampling: Sampling
+    predicts: bool = True
+
+    def wants_predictions(self, step: int) -> bool:
+        return self.predicts
 
     def templates(self) -> list[str]:
         return ["text_again"] if self.asks else []
@@ -62,14 +70,16 @@ class FunctionProposer(Proposer):
         return [calls] if self.asks else []
 
     async def propose(self, review: Review, feedback: Sequence[str], count: int) -> list[Proposal]:
-        pairs = zip(review.batch, review.predictions, strict=True)
+        pairs = zip_longest(review.batch, review.predictions)
         answer = review.context.data.answer
         rows = [Row(each.shown, prediction, answer.reference(each.y)) for each, prediction in pairs]
         given = review.theta.removesuffix(review.description).strip()
-        batch = ScoredBatch(rows, review.score, review.step, given)
+        score = math.nan if review.score is None else review.score
+        shown = {"rows": rows, "score": score, "step": review.step, "given": given}
+        batch = ScoredBatch(rows, score, review.step, given, review.tried)
 
         async def propose_one(number: int) -> Proposal:
-            place, inputs = f"update/{review.step}/{number}", [review.description, batch]
+            place, inputs = f"update/{review.step}/{number}", [review.description, shown]
             call = partial(self._call, review, batch, place)
             text = await review.context.record(f"{place}/0", inputs, call)
             return Proposal("" if text == review.description else text)

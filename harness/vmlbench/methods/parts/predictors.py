@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from vmlbench.context import Context
 from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls
-from vmlbench.methods.learner import Learner, LearnerMethod
+from vmlbench.methods.budget import TESTS
+from vmlbench.methods.learner import Known, Learner, LearnerMethod
 from vmlbench.methods.parts.base import Part, Workload
 from vmlbench.store.journal import Entry
 
@@ -32,6 +33,7 @@ class PromptedPredictor(Predictor):
     """The learner's model gets a call for each input."""
 
     settings: LearnerMethod
+    known: Known | None = None
 
     def templates(self) -> list[str]:
         return ["learner", *self.settings.learner_templates]
@@ -40,6 +42,7 @@ class PromptedPredictor(Predictor):
         return [self.settings.learner_calls(workload.predictions, workload.batch[:1])]
 
     async def predict(self, context: Context[Dataset], query: Query) -> list[Entry]:
-        learner = Learner(context, self.settings)
+        known = None if query.place.startswith(TESTS) else self.known  # A test runs on the side.
+        learner = Learner(context, self.settings, known)
         prompt = learner.prompt(query.theta)
         return await learner.predict(prompt, query.place, query.examples, query.rounds_left)

@@ -1,13 +1,13 @@
 """The part that decides how many candidates a step asks for, and which one it takes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from vmlbench.context import gather
 from vmlbench.learning.dataset import Dataset, Example, Rank
-from vmlbench.methods.parts.base import Proposal
+from vmlbench.methods.parts.base import Proposal, Tried
 from vmlbench.methods.trace import Step
 
 # Predicts with the description of the candidate that has this number.
@@ -22,9 +22,14 @@ class Selection(ABC):
     def candidates(self, is_last_step: bool) -> int: ...
 
     @abstractmethod
-    async def choose(
+    def choose(
         self, data: Dataset, proposals: Sequence[Proposal], predict: Try
-    ) -> Proposal | None: ...
+    ) -> AsyncIterator[Proposal]:
+        """Yield a candidate as soon as it is the best, since a budget may end the step."""
+
+    @property
+    def tried(self) -> list[Tried]:
+        return []
 
     def has_settled(self, steps: Sequence[Step]) -> bool:
         """Tell whether training may end after these steps."""
@@ -42,8 +47,9 @@ class Always(Selection):
 
     async def choose(
         self, data: Dataset, proposals: Sequence[Proposal], predict: Try
-    ) -> Proposal | None:
-        return proposals[0] if proposals else None
+    ) -> AsyncIterator[Proposal]:
+        if proposals:
+            yield proposals[0]
 
 
 @dataclass
@@ -53,22 +59,39 @@ class Holdout(Selection):
     held_out: int = field()
     count: int
     patience: int
+    in_turn: bool = False  # Try one candidate at a time, so that a budget ends with a choice.
     _rank: Rank | None = field(default=None, init=False)
+    _tried: dict[str, tuple[Rank, float]] = field(default_factory=dict, init=False)
+
+    @property
+    def tried(self) -> list[Tried]:
+        ranked = sorted(self._tried.items(), key=lambda item: item[1][0])
+        return [Tried(description, score) for description, (_, score) in ranked]
 
     def candidates(self, is_last_step: bool) -> int:
         return self.count
 
     async def choose(
         self, data: Dataset, proposals: Sequence[Proposal], predict: Try
-    ) -> Proposal | None:
-        holdout, chosen = data.split(self.held_out)[1], None
-        changes = {n: proposal for n, proposal in enumerate(proposals) if proposal.text}
-        answers = await gather(predict(n, holdout) for n in changes)
-        for proposal, predictions in zip(changes.values(), answers, strict=True):
-            rank = data.rank(holdout, predictions, proposal.constants)
-            if self._rank is None or rank < self._rank:
-                chosen, self._rank, self.score = proposal, rank, data.score(holdout, predictions)
-        return chosen
+    ) -> AsyncIterator[Proposal]:
+        holdout = data.split(self.held_out)[1]
+        changes = [n for n, proposal in enumerate(proposals) if proposal.text]
+        for group in [[n] for n in changes] if self.in_turn else [changes]:
+            answers = zip(group, await gather(predict(n, holdout) for n in group), strict=True)
+            better = [n for n, each in answers if self._takes(data, proposals[n], each)]
+            if better:
+                yield proposals[better[-1]]
+
+    def _takes(self, data: Dataset, proposal: Proposal, predictions: Sequence[Any]) -> bool:
+        """Note a candidate's predictions for the holdout, and tell whether they are the best."""
+        holdout = data.split(self.held_out)[1]
+        rank = data.rank(holdout, predictions, proposal.constants)
+        score = data.score(holdout, predictions)
+        self._tried.setdefault(proposal.description, (rank, score))
+        if self._rank is not None and not rank < self._rank:
+            return False
+        self._rank, self.score = rank, score
+        return True
 
     def has_settled(self, steps: Sequence[Step]) -> bool:
         """With `patience`, training ends once the holdout has no error or stops improving."""
