@@ -1,6 +1,7 @@
 """What is said to a model and what comes back, in terms that no provider owns."""
 
 from collections.abc import Iterable
+from operator import add
 from typing import Any, Literal, Self
 
 from msgspec import Struct, structs
@@ -98,7 +99,7 @@ class Usage(Record, frozen=True):
         return not (self.unknown_input or self.unknown_output)
 
     def __add__(self, other: Self) -> Self:
-        return self.total([self, other])
+        return type(self)(*map(add, structs.astuple(self), structs.astuple(other)))
 
     @classmethod
     def total(cls, usages: Iterable[Self]) -> Self:

@@ -40,8 +40,8 @@ class Context(Generic[DataT]):
     rescoring: bool = False
     # Replies that were explained or cut otherwise, perhaps, where later requests quoted them.
     reworded_places: list[str] = field(default_factory=list)
-    # By role, the size of the longest prompt that the model has taken.
-    _fitted: dict[str, int] = field(default_factory=dict, init=False)
+    # By role, the longest request that the model has taken, with its tokens.
+    _fitted: dict[str, tuple[int, Request | None]] = field(default_factory=dict, init=False)
 
     def render(self, name: str, /, **values: Any) -> tuple[str | Image, ...]:
         return prompts.render(self.templates, name, **values)
@@ -114,13 +114,16 @@ class Context(Generic[DataT]):
             return await self.call(role, request)
         except ContextError as error:
             written = error.paid_for.usage.output if isinstance(error.paid_for, Reply) else 0
-            if overflow.is_own_fault(request, written, self._fitted.get(role, 0), self.journal):
+            _, fitted = self._fitted.get(role, (0, None))
+            if overflow.is_own_fault(request, written, fitted, self.journal):
                 return Reply("", "overflow", cost=0.0, seconds=0.0)
             raise
 
     def _note_fit(self, request: Request, entry: Entry) -> None:
         if entry.reply and entry.reply.finish not in NO_REPLY:
-            self._fitted[entry.role] = max(self._fitted.get(entry.role, 0), overflow.size(request))
+            size = entry.reply.usage.input + entry.reply.usage.unknown_input
+            if size >= self._fitted.get(entry.role, (0, None))[0]:
+                self._fitted[entry.role] = size, request
 
     def _find(self, place: str, request: str) -> Entry | None:
         entry = self.journal.get(place)

@@ -2,21 +2,16 @@
 
 from collections.abc import Iterable
 
+from vmlbench import tokens
 from vmlbench.chat import Request
 from vmlbench.store.journal import Entry
 
 BLOCK = 32  # Characters. A shorter match with what a model wrote may be a label, or chance.
-PER_TOKEN = 4
-PER_IMAGE = 1000
 
 
-def size(request: Request) -> int:
-    """Measure a prompt in characters."""
-    parts = (part for message in request.messages for part in message.parts)
-    return sum(len(part) if isinstance(part, str) else PER_IMAGE for part in parts)
-
-
-def is_own_fault(request: Request, written: int, fitted: int, journal: Iterable[Entry]) -> bool:
+def is_own_fault(
+    request: Request, written: int, fitted: Request | None, journal: Iterable[Entry]
+) -> bool:
     """Tell whether the model's text outweighs all else that the call has beyond one that `fitted`.
 
     Its text is the `written` tokens of a reply that the context cut off, its earlier turns, and
@@ -30,5 +25,6 @@ def is_own_fault(request: Request, written: int, fitted: int, journal: Iterable[
         text, source = message.text, replies if message.role == "assistant" else values
         blocks = [text[start : start + BLOCK] for start in range(0, len(text) - BLOCK + 1, BLOCK)]
         own = {block for block in set(blocks) if block in source}
-        quoted += BLOCK * sum(block in own for block in blocks)
-    return quoted + PER_TOKEN * written > max(0, size(request) - quoted - fitted)
+        quoted += tokens.estimate(["".join(block for block in blocks if block in own)])
+    growth = tokens.estimate_prompt(request) - (tokens.estimate_prompt(fitted) if fitted else 0)
+    return quoted + written > max(0, growth - quoted)

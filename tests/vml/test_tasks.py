@@ -5,6 +5,7 @@ from statistics import stdev
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
+from sklearn.datasets import make_blobs, make_circles
 
 from vmlbench.learning.answers import Label, Number, Probabilities, likeliest
 from vmlbench_suites.vml.tasks.gsm import GSM
@@ -105,3 +106,13 @@ def test_word_problems_are_distinct_and_their_answers_follow_from_their_text():
         crates, days, apples, percent, taken, bag = map(int, re.findall(r"\d+", problem.shown))
         picked = crates * days * apples
         assert problem.y == pytest.approx((picked - picked * percent / 100 - taken) / bag)
+
+
+def test_the_points_are_those_of_scikit_learn():
+    blobs = make_blobs(120, centers=2, random_state=42)
+    circles = make_circles(120, factor=0.3, noise=0.05, random_state=42)
+    for task, label_of, (points, labels) in ((BLOBS, likeliest, blobs), (CIRCLES, int, circles)):
+        data = task.load(0, None)
+        examples = [*data.train, *data.test]
+        assert [list(example.x) for example in examples] == points.round(3).tolist()
+        assert [label_of(example.y) for example in examples] == labels.tolist()

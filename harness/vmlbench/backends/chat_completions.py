@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from vmlbench.backends.base import after_paying_for
 from vmlbench.backends.finish_reasons import read_finish
-from vmlbench.backends.usage import number, read_usage
+from vmlbench.backends.usage import numbers, read_usage
 from vmlbench.chat import Image, Message, Reply, Tool, ToolCall
 
 
@@ -147,11 +147,11 @@ class Completion(Struct):
     @property
     def _cost(self) -> float | None:
         """What OpenRouter charged, and with the user's own key, what the provider did."""
-        cost = number(self.usage, "cost")
         if isinstance(self.usage, dict) and self.usage.get("is_byok"):
-            upstream = number(self.usage, "cost_details.upstream_inference_cost")
-            return None if upstream is None else upstream + (cost or 0)
-        return cost if self.provider else None
+            given = numbers(self.usage)
+            upstream = given.get("cost_details.upstream_inference_cost")
+            return None if upstream is None else upstream + given.get("cost", 0)
+        return numbers(self.usage).get("cost") if self.provider else None
 
 
 read_completion = msgspec.json.Decoder(Completion).decode

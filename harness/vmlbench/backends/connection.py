@@ -18,8 +18,8 @@ from vmlbench.errors import ModelUnavailableError, ServiceError
 T = TypeVar("T")
 Json = dict[str, Any]
 
-CONNECT_SECONDS = 30
-IDLE_SECONDS = 4  # uvicorn closes an idle connection after 5.
+# The gateway retries and times calls. For each option that is left out, an SDK copies a default.
+_OPTIONS: Json = {"max_retries": 0, "timeout": None, "headers": {}, "params": {}}
 
 
 class Sdk(NamedTuple):
@@ -42,7 +42,7 @@ class Connection:
 
     async def call(self, path: str, body: Json | None, read: Callable[[bytes], T]) -> T:
         """Post `body`, or get `path` if there is none, and return what `read` makes of it."""
-        from aiohttp import ClientError  # The SDKs let it through if an answer is not HTTP.
+        from aiohttp import ClientError  # OpenAI's SDK lets it through.
 
         content = None if body is None else msgspec.json.encode(_merge(body, self.model.options))
         try:
@@ -83,7 +83,7 @@ class Connection:
 
     @cached_property
     def _client(self) -> Any:
-        import httpx2
+        from vmlbench.backends.http_client import HttpClient
 
         model, headers = self.model, dict[str, Any](self._credentials)
         if not self.hosted:  # What the environment holds for the provider is not for this server.
@@ -92,26 +92,28 @@ class Connection:
             names += ["OpenAI-Organization", "OpenAI-Project"]
             own = {name.lower() for name in headers}
             headers |= {name: self._module.omit for name in names if name.lower() not in own}
-        # The gateway bounds connections and time. A redirect could take the key elsewhere.
-        limits = httpx2.Limits(max_connections=0, keepalive_expiry=IDLE_SECONDS)
-        return getattr(self._module, self.sdk.client)(
+        client = getattr(self._module, self.sdk.client)(
             base_url=self.url,
             api_key=model.key or "none",
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             default_headers=headers,
             default_query=model.query,
-            http_client=self._module.DefaultAioHttpClient(limits=limits, follow_redirects=False),
+            http_client=HttpClient(self.url),
         )
+        # The SDK's headers about this machine are a seventh of a request's work.
+        unsent = dict.fromkeys(client.platform_headers(), self._module.omit)
+        return client.with_options(default_headers=unsent)
 
     async def _fetch(self, path: str, content: bytes | None) -> bytes:
+        from httpx2 import Response
+
         client = self._client
         if path[0] == "/":  # Joining them is a tenth of the SDK's work.
             path = self.url + path
         try:
             if content is None:
-                return bytes(await client.get(path, cast_to=bytes))
-            return bytes(await client.post(path, cast_to=bytes, content=content))
+                return bytes((await client.get(path, cast_to=Response, options=_OPTIONS)).content)
+            answer = await client.post(path, cast_to=Response, content=content, options=_OPTIONS)
+            return bytes(answer.content)
         except self._module.APIStatusError as error:
             answer = error.response
             raise interpret(self.model, answer.status_code, answer.headers, answer.text) from None

@@ -18,7 +18,7 @@ from vmlbench.backends.base import (
 )
 from vmlbench.backends.budget import Bill, Budget, Caller
 from vmlbench.backends.caching import Warmer, cached_prefix
-from vmlbench.backends.charging import Charger
+from vmlbench.backends.charging import Allowance, Charger
 from vmlbench.backends.failures import FilteredError
 from vmlbench.backends.limiter import Limiter, Pacer, limiter_for, now, urgency
 from vmlbench.backends.prices import FREE, Price
@@ -98,13 +98,14 @@ class Gateway:
             try:
                 request = prepare()
                 async with self._turn(request):
-                    with await self._reserve(request, caller) as bill:
+                    allowed = self._charger.allow(request)
+                    with await self._reserve(allowed, caller) as bill:
                         start = now()
-                        if prepare() != request or self._charger.most(request) != bill.most:
+                        if not self._charger.holds(allowed, prepare()):
                             raise AdjustedError("More was learned while the call waited.")
-                        cap = self.backend.most_output(request)
                         timeout = min(retries.seconds, self.model.timeout)
-                        return Call(request, cap, await self._billed(request, bill, timeout))
+                        reply = await self._billed(allowed, bill, timeout)
+                        return Call(request, allowed.cap, reply)
             except AdjustedError:
                 continue
             except TransientError as error:
@@ -148,22 +149,22 @@ class Gateway:
         await self._sleep(max(self._requests.book(1), self._tokens.book(size)))
         return self._opened
 
-    async def _reserve(self, request: Request, caller: Caller) -> Bill:
-        most = self._charger.most(request)
+    async def _reserve(self, allowed: Allowance, caller: Caller) -> Bill:
+        most = allowed.most
         return await self.budget.reserve(caller, most) if self.budget else Bill(None, caller, most)
 
-    async def _billed(self, request: Request, bill: Bill, timeout: float) -> Reply:
+    async def _billed(self, allowed: Allowance, bill: Bill, timeout: float) -> Reply:
         """Make an attempt, and charge it however it ends."""
         await self._sleep(0)
         if bill.caller.closed:
             raise ServiceError(bill.caller.closed)
         try:
-            reply = await self._attempt(request, timeout)
+            reply = await self._attempt(allowed.request, timeout)
         except BaseException as error:
-            self._charger.charge_failure(bill, request, error)
+            self._charger.charge_failure(bill, allowed, error)
             raise
-        reply = self._charger.charge_reply(bill, request, reply)
-        return _within(reply, request, self.backend.most_tokens(request)[1])
+        reply = self._charger.charge_reply(bill, allowed, reply)
+        return _within(reply, allowed.request, allowed.output)
 
     async def _attempt(self, request: Request, timeout: float) -> Reply:
         try:

@@ -8,24 +8,26 @@ from msgspec import structs
 from vmlbench.chat import Reply, Request, Usage
 
 
-def number(usage: Any, *paths: str) -> float | None:
-    """Return the first valid number at one of these dotted paths in a reply's `usage`."""
-    for path in paths:
-        value = usage
-        for name in path.split("."):
-            value = value.get(name) if isinstance(value, dict) else None
-        if isinstance(value, str) and value.isdecimal():
-            value = float(value)
-        if isinstance(value, int | float) and 0 <= value < math.inf:
-            return value
-    return None
+def numbers(usage: Any) -> dict[str, float]:
+    """Return the valid numbers in a reply's `usage` and its details, by their dotted paths."""
+    values = dict(usage) if isinstance(usage, dict) else {}
+    for name, details in list(values.items()):
+        if isinstance(details, dict):
+            values |= {f"{name}.{detail}": value for detail, value in details.items()}
+    found = {}
+    for path, value in values.items():
+        number = float(value) if isinstance(value, str) and value.isdecimal() else value
+        if isinstance(number, int | float) and 0 <= number < math.inf:
+            found[path] = number
+    return found
 
 
 def read_usage(usage: Any) -> Usage:
     """Read the counts of any of the three wire formats. One that can't be told is 0."""
+    given = numbers(usage)
 
     def count(*paths: str) -> int:
-        return int(max(number(usage, path) or 0 for path in paths))
+        return int(max([given.get(path, 0) for path in paths]))
 
     prompt = count("prompt_tokens", "input_tokens")
     output = count("completion_tokens", "output_tokens")
@@ -46,7 +48,7 @@ def read_usage(usage: Any) -> Usage:
         "output_tokens_details.thinking_tokens",  # Anthropic
         "reasoning_tokens",  # SGLang
     )
-    if number(usage, "prompt_tokens") is None and number(usage, "input_tokens") is not None:
+    if "prompt_tokens" not in given and "input_tokens" in given:
         # Anthropic's `input_tokens` leaves out the cached ones.
         prompt += count("cache_read_input_tokens") + count("cache_creation_input_tokens")
     total = count("total_tokens")
@@ -54,7 +56,7 @@ def read_usage(usage: Any) -> Usage:
         prompt = max(0, total - output) if output else 0
     elif (unlisted := total - prompt - output) > 0:
         # Gemini and xAI bill thinking that is in the total alone.
-        if number(usage, "completion_tokens", "output_tokens") is not None:
+        if "completion_tokens" in given or "output_tokens" in given:
             reasoning = max(reasoning, unlisted)
         output += unlisted
     if output and reasoning > output:

@@ -1,5 +1,7 @@
 """The command line. Each command is a thin call of a public function."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -7,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from vmlbench.errors import VmlbenchError
 from vmlbench.reporting.text import printable
+from vmlbench.support.garbage import GC_THRESHOLD
 
 COMMANDS = {
     "list": "List the suites, what each reproduces and what each needs.",
@@ -33,6 +36,9 @@ for position, (name, summary) in enumerate(COMMANDS.items()):
 
 
 def main() -> None:
+    # What imports make stays to the end, so searching it for garbage only takes time.
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)
     # A legacy code page must not lose a report over one character.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

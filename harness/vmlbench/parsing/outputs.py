@@ -5,7 +5,7 @@ with it, is marked less clearly, or was taken back. Otherwise the reply is unrea
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from enum import IntEnum
 from itertools import islice
@@ -72,15 +72,15 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
             raise UnreadableError("the output is too long to be a value")
         return read_value(_SECOND_THOUGHT.split(value)[-1])
 
-    def readable(statement: Statement) -> Iterator[T]:
-        for value in statement.values:
+    def readable(values: Iterable[str]) -> Iterator[T]:
+        for value in values:
             with suppress(UnreadableError):
                 yield read(value)
 
     def gives_value(statement: Statement) -> bool:
         """Tell a statement from prose, such as "The output is a real number"."""
         looks_like_one = statement.mark or _STARTS_AS_NUMBER.match(statement.values[-1])
-        return bool(looks_like_one or [*readable(statement)])
+        return bool(looks_like_one or [*readable(statement.values)])
 
     text = without_latex(as_fields(text)).strip()
     if not (statements := [*filter(gives_value, _statements(text))]):
@@ -88,7 +88,8 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
     last = statements[-1]
     value = read(last.values[-1])
     standing = [each for each in statements if not is_replaced(each, last, text)]
-    if any(other != value for each in standing for other in readable(each)):
+    others = {other for each in standing for other in each.values} - {last.values[-1]}
+    if any(other != value for other in readable(others)):
         raise UnreadableError("the reply gives several outputs")
     if _goes_on(text[last.end :], max(each.mark for each in standing)):
         raise UnreadableError("the reply goes on after its output")

@@ -1,6 +1,7 @@
 """Parting what a model thinks from what it answers."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 # For each family of models: what opens its thinking, and what closes it.
@@ -41,6 +42,7 @@ class Split(NamedTuple):
     answer: str
 
 
+@lru_cache(maxsize=4)  # The gateway, the journal and the reader each split a new reply.
 def split_thinking(text: str) -> Split:
     """Split a reply at its markers.
 

@@ -13,11 +13,10 @@ from vmlbench.runner.execute import Executor
 from vmlbench.runner.forecast import Amount
 from vmlbench.runner.job import Job
 from vmlbench.runner.workspace import Workspace
+from vmlbench.support.garbage import GC_THRESHOLD
 
 RUNS_AT_ONCE = 256  # For each model. It bounds memory.
 POLL_SECONDS = 0.1
-# Allocations between collections. At Python's own, calls in flight are scanned again and again.
-GC_THRESHOLD = 20_000
 
 Lane = frozenset[Gateway]
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
 import msgspec
-from filelock import FileLock
+from filelock import lock_descriptor, unlock_descriptor
 
 from vmlbench.store.files import write_bytes, writing
 
@@ -28,14 +28,32 @@ class SharedLog(Generic[T]):
         self.path, self._apply, self._clear = path, apply, clear
         self.length = 0  # In lines.
         self._decoder = msgspec.json.Decoder(kind)
-        self._lock = FileLock(path.with_suffix(".lock"), poll_interval=0.001)
+        self._lock_file = path.with_suffix(".lock")
         self._edition, self._size = b"", 0
         self._new: list[T] = []
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Hold the file alone: catch up with the others, and at the end write what was added."""
-        with writing(self.path), self._lock, self.path.open("a+b", buffering=0) as file:
+        with self._locked(), self._caught_up():
+            yield
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """A `FileLock` takes the same lock, with ten times the work."""
+        with writing(self.path):
+            if not self._lock_file.exists():
+                self._lock_file.parent.mkdir(parents=True, exist_ok=True)
+            with self._lock_file.open("ab", buffering=0) as file:
+                lock_descriptor(file.fileno(), poll_interval=0.001)
+                try:
+                    yield
+                finally:
+                    unlock_descriptor(file.fileno())
+
+    @contextmanager
+    def _caught_up(self) -> Iterator[None]:
+        with self.path.open("a+b", buffering=0) as file:
             file.seek(0)
             if not self._edition or file.read(len(self._edition)) != self._edition:
                 self._edition, self._size, self.length = b"", 0, 0
@@ -64,8 +82,8 @@ class SharedLog(Generic[T]):
 
     def rewrite(self, summarize: Callable[[], Sequence[T]]) -> None:
         """Replace all lines by fewer that give the same state."""
-        with writing(self.path), self._lock:
-            with self.turn():
+        with self._locked():
+            with self._caught_up():
                 lines = summarize()
             write_bytes(self.path, _new_edition() + _encoder.encode_lines(lines))
 

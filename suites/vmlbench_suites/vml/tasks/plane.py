@@ -15,12 +15,19 @@ from vmlbench_suites.vml.tasks.common import TEST_SIZE, TRAIN_SIZE, classificati
 POINT = "a point [x, y] in the plane"
 GRID_SIDE = 15
 DatasetT = TypeVar("DatasetT", bound=Dataset)
+EACH_CLASS = (TRAIN_SIZE + TEST_SIZE) // 2
 
 
 def _blobs(seed: int, data_dir: Path | None, dimensions: int | None = None) -> Dataset:
-    from sklearn.datasets import make_blobs
+    """The points of scikit-learn's `make_blobs`, which takes over a second to import."""
+    import numpy
 
-    points, labels = make_blobs(TRAIN_SIZE + TEST_SIZE, centers=2, random_state=42)
+    random = numpy.random.RandomState(42)
+    blobs = [
+        random.normal(centre, 1, (EACH_CLASS, 2)) for centre in random.uniform(-10, 10, (2, 2))
+    ]
+    order = random.permutation(2 * EACH_CLASS)
+    points, labels = numpy.concatenate(blobs)[order], order // EACH_CLASS
     one_hot = [[1.0 - label, float(label)] for label in labels.tolist()]
     if dimensions:
         return dataset(Probabilities(), points @ _plane_in(dimensions), one_hot, seed)
@@ -28,9 +35,15 @@ def _blobs(seed: int, data_dir: Path | None, dimensions: int | None = None) -> D
 
 
 def _circles(seed: int, data_dir: Path | None) -> Dataset:
-    from sklearn.datasets import make_circles
+    """The points of scikit-learn's `make_circles`."""
+    import numpy
 
-    points, labels = make_circles(TRAIN_SIZE + TEST_SIZE, factor=0.3, noise=0.05, random_state=42)
+    random = numpy.random.RandomState(42)
+    angles = numpy.linspace(0, 2 * math.pi, EACH_CLASS, endpoint=False)
+    outer = numpy.column_stack([numpy.cos(angles), numpy.sin(angles)])
+    order = random.permutation(2 * EACH_CLASS)
+    points, labels = numpy.concatenate([outer, 0.3 * outer])[order], order // EACH_CLASS
+    points += random.normal(0, 0.05, points.shape)
     return with_grid(dataset(Label(), points, labels.tolist(), seed))
 
 
