@@ -40,6 +40,10 @@ class Arm:
         """The same for arms that have the same runs, whatever their suite."""
         return digest([self.task.name, self.method.name, self.settings])
 
+    @property
+    def prompts(self) -> bool:
+        return bool(self.method.templates())
+
     def variant(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Return the settings that depart from the task's protocol."""
         return self.resolve(overrides).differences(self.method.with_settings(self.task.settings))
@@ -56,3 +60,5 @@ class Suite:
     figures: Sequence[Drawing] = ()
     claims: Sequence[Any] = ()  # Each is a `reporting.claims.Claim`.
     headlines: Sequence[Drawing] = ()  # Tables for the first page of the site.
+    # If no model is named, the arms that prompt one are left out, and no default model is used.
+    model_optional: bool = False

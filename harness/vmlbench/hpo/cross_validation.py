@@ -16,6 +16,7 @@ from vmlbench.hpo.estimators import Estimator
 from vmlbench.hpo.fits import Objective, SharedFitter
 from vmlbench.hpo.folds import FOLDS, Array, Fold, Rows
 from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError
+from vmlbench.hpo.shortcuts import quicker
 from vmlbench.hpo.space import Config, Space, uniform_draws
 from vmlbench.support.hashing import digest
 from vmlbench.task import ACCURACY, MSE, Metric
@@ -44,7 +45,8 @@ class FoldFits(Objective):
             for fold in _folds(rows, held_out=config["held_out"]):
                 # The first fit checks the settings. Checks take longer than a small fit itself.
                 with sklearn.config_context(skip_parameter_validation=bool(predictions)):
-                    model = estimator.build(config["config"]).fit(fold.train_x, fold.train_y)
+                    model = quicker(estimator.build(config["config"]), *fold[:2])
+                    model.fit(fold.train_x, fold.train_y)
                     predictions.append(np.ravel(model.predict(fold.test_x)))
         yield config, np.concatenate(predictions)
 
@@ -147,7 +149,7 @@ def _describe(model: Estimator, rows: Rows) -> str:
     fixed = ", ".join(f"{name}={value!r}" for name, value in model.fixed.items())
     target = f"{facts.classes} classes" if facts.classes else "a number"
     return (
-        f"You are tuning {model.name}({fixed}) from {model.path.partition('.')[0]}. It predicts "
+        f"You are tuning {model.path}({fixed}). It predicts "
         f"{target} from {facts.columns} columns, and is scored by {FOLDS}-fold cross-validation on "
         f"{facts.rows:,} rows."
     )

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from vmlbench.context import Context
 from vmlbench.errors import UsageError, require
+from vmlbench.hpo.blend_search import BlendSearcher
 from vmlbench.hpo.llm import (
     OMITTED_TEMPLATE,
     SHOWN_TRIALS,
@@ -20,6 +21,7 @@ from vmlbench.hpo.llm import (
 )
 from vmlbench.hpo.problem import Problem
 from vmlbench.hpo.searchers import (
+    GpSearcher,
     ListSearcher,
     PruningSearcher,
     Relay,
@@ -100,7 +102,9 @@ class TpeSearch(Search, frozen=True):
     name = "tpe"
 
     # With Optuna's own default of 10, a search of ten trials would be a random one.
-    startup_trials: int = Field(default=5, ge=1, description="The trials before TPE takes over.")
+    startup_trials: int = Field(
+        default=5, ge=1, description="The trials before the sampler takes over."
+    )
 
     @classmethod
     def check_installed(cls) -> None:
@@ -112,6 +116,55 @@ class TpeSearch(Search, frozen=True):
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
         return TpeSearcher(context, context.data.space, self.trials, self.startup_trials)
+
+
+class GpSearch(TpeSearch, frozen=True):
+    name = "gp"
+
+    @classmethod
+    def check_installed(cls) -> None:
+        require("hpo", "optuna", "torch")
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        return GpSearcher(context, context.data.space, self.trials, self.startup_trials)
+
+
+class FlamlSearch(Search, frozen=True):
+    name = "flaml-tune"
+
+    @classmethod
+    def check_installed(cls) -> None:
+        require("hpo", "flaml", "optuna")
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        self.check_installed()
+        return []
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        return BlendSearcher(context, self.trials, len(self.starts(context.data)))
+
+
+class Defaults(Search, frozen=True):
+    """One trial, with no parameter set. The defaults may lie outside the space."""
+
+    name = "defaults"
+
+    @field_validator("trials")
+    @classmethod
+    def _one(cls, trials: int) -> int:
+        """It is the same run under any budget."""
+        return 1
+
+    def calls(self, data: Problem, tests: frozenset[str]) -> list[Calls]:
+        if not data.estimator:
+            raise UsageError("Only an estimator has defaults. Leave that method out.")
+        return []
+
+    def starts(self, problem: Problem) -> Sequence[Config]:
+        return []
+
+    async def searcher(self, context: Context[Problem]) -> Searcher:
+        return ListSearcher([{}])
 
 
 class LlmSearch(Search, Conversation, frozen=True):

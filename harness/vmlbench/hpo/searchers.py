@@ -3,16 +3,21 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import structs
 
 from vmlbench.chat import Record
 from vmlbench.context import Context
-from vmlbench.hpo.space import Choice, Config, Integer, Parameter, Space, check
+from vmlbench.hpo.problem import Problem
+from vmlbench.hpo.space import Choice, Config, Integer, Logit, Parameter, Space, check
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from optuna.distributions import BaseDistribution
+    from optuna.samplers import BaseSampler
 
 
 class Trial(Record, frozen=True):
@@ -25,7 +30,7 @@ class Trial(Record, frozen=True):
     failure: str = ""  # Why there is no error.
     repeated: bool = False
     cpu_seconds: float | None = 0.0  # None on a GPU, where the CPU only waits.
-    test_error: float | None = None  # In a fair search. No searcher is told it.
+    test_error: float | None = None  # On rows that no searcher hears of.
 
     @property
     def rank(self) -> float:
@@ -80,37 +85,95 @@ class PruningSearcher(ListSearcher):
         return [Trial(self.configs[n]) for n in unfinished[: self.survivors]]
 
 
-class TpeSearcher(Searcher):
-    """Optuna's TPE. It draws at random until it has `startup` trials to learn from."""
+class Sampler(Searcher):
+    """A library's searcher, asked for one trial at a time. Its proposals are journalled."""
 
-    def __init__(self, context: Context[Any], space: Space, trials: int, startup: int) -> None:
+    def __init__(self, context: Context[Any], space: Space, trials: int) -> None:
         super().__init__()
-        self.context, self.space, self.trials, self.startup = context, space, trials, startup
+        self.context, self.space, self.trials = context, space, trials
+
+    @abstractmethod
+    def sample(self, seed: int) -> Config:
+        """Propose the trial that follows `history`."""
 
     async def ask(self) -> list[Trial]:
         if len(self.history) >= self.trials:
             return []
         place = f"propose/{len(self.history)}"
         known = [(trial.config, trial.error) for trial in self.history]
-        return [Trial(await self.context.record(place, known, lambda: self._sample(place)))]
+        return [Trial(await self.context.record(place, known, lambda: self._propose(place)))]
 
-    async def _sample(self, place: str) -> Config:
+    async def _propose(self, place: str) -> Config:
+        import asyncio
+
+        loop, seed = asyncio.get_running_loop(), self.context.seed_at(place)
+        config = check(self.space, await loop.run_in_executor(_thread(), self.sample, seed))
+        problem = self.context.data
+        return problem.rounded(config) if isinstance(problem, Problem) else config
+
+
+@cache
+def _thread() -> "Executor":
+    """Where samplers think, so that the event loop goes on feeding trial processes and models."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
+
+
+class TpeSearcher(Sampler):
+    """Optuna's TPE. It draws at random until it has `startup` trials to learn from."""
+
+    def __init__(self, context: Context[Any], space: Space, trials: int, startup: int) -> None:
+        super().__init__(context, space, trials)
+        self.startup = startup
+
+    def sampler(self, seed: int) -> "BaseSampler":
+        from optuna.samplers import TPESampler
+
+        return TPESampler(n_startup_trials=self.startup, seed=seed)
+
+    def value(self, trial: Trial) -> float:
+        return trial.rank
+
+    def sample(self, seed: int) -> Config:
         import optuna
 
         distributions = {name: distribution(parameter) for name, parameter in self.space.items()}
-        sampler = optuna.samplers.TPESampler(
-            n_startup_trials=self.startup, seed=self.context.seed_at(place)
-        )
+        # Optuna has no logit scale, so it searches the positions on one.
+        logits = {name: each for name, each in self.space.items() if isinstance(each, Logit)}
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)  # It announces each new study.
-        study = optuna.create_study(sampler=sampler)
+        study = optuna.create_study(sampler=self.sampler(seed))
         optuna.logging.set_verbosity(verbosity)
         study.add_trials(
-            optuna.create_trial(params=trial.config, distributions=distributions, value=trial.rank)
+            optuna.create_trial(
+                params=config | {name: logits[name].position(config[name]) for name in logits},
+                distributions=distributions,
+                value=self.value(trial),
+            )
             for trial in self.history
-            if trial.config is not None
+            if (config := trial.config) is not None
         )
-        return check(self.space, study.ask(distributions).params)
+        params = study.ask(distributions).params
+        return params | {name: logits[name].at(params[name]) for name in logits}
+
+
+class GpSearcher(TpeSearcher):
+    """Optuna's Gaussian process, in the place of its TPE."""
+
+    def sampler(self, seed: int) -> "BaseSampler":
+        from optuna.samplers import GPSampler
+
+        return GPSampler(n_startup_trials=self.startup, seed=seed)
+
+    def value(self, trial: Trial) -> float:
+        return error_or_worst(trial, self.history)
+
+
+def error_or_worst(trial: Trial, history: Sequence[Trial]) -> float:
+    """Count a failed trial as the worst of the others, for a searcher that needs a number."""
+    errors = (each.error for each in history if each.error is not None)
+    return max(errors, default=0.0) if trial.error is None else trial.error
 
 
 class Relay(Searcher):
@@ -134,6 +197,8 @@ def distribution(parameter: Parameter) -> "BaseDistribution":
 
     if isinstance(parameter, Choice):
         return CategoricalDistribution(parameter.values)
+    if isinstance(parameter, Logit):
+        return FloatDistribution(0, 1)
     if isinstance(parameter, Integer):
         return IntDistribution(parameter.low, parameter.high, parameter.log, parameter.step or 1)
     return FloatDistribution(parameter.low, parameter.high, parameter.log, parameter.step)

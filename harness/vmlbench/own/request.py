@@ -43,6 +43,7 @@ class Asked:
     optimizer: str | None = None
     prompts: Path | None = None
     models_file: Path | None = None
+    needs_model: bool = True
 
     own: list[Suite] = field(default_factory=list)
     splits: dict[str, Split] = field(default_factory=dict)

@@ -36,6 +36,7 @@ from vmlbench.runner.summary import RunSummary
 from vmlbench.runner.workspace import LOCAL, Workspace
 from vmlbench.store.ledger import Ledger
 from vmlbench.store.runs import REBUILD
+from vmlbench.suite import Suite
 from vmlbench.support.names import listed
 
 EVERYTHING = Selection()
@@ -110,6 +111,8 @@ class Runner:
     def casts(self, asked: Asked | None = None) -> list[dict[str, Backend]]:
         """Return each model's backends by role. A suite's file may name the models."""
         asked = asked or Asked({})
+        if not asked.needs_model:
+            return [{}]
         specs = listed(self.model) or asked.models or [DEFAULT_MODEL]
         models_file = _path(self.models_file or asked.models_file)
         return self._models.casts(specs, self.optimizer or asked.optimizer, models_file)
@@ -127,10 +130,13 @@ class Runner:
         )
         for note in asked.notes:
             say(self._console, note)
+        wanted = asked.suites
+        if not (self.model or self.optimizer or asked.models):
+            wanted = self._without_model(asked, methods)
         casts = self.casts(asked)
         library = PromptLibrary(registry.prompts, _path(self.prompts or asked.prompts))
         selection = replace(selection, settings=asked.settings)
-        runs = plan(asked.suites, casts, selection, library, _path(self.data_dir))
+        runs = plan(wanted, casts, selection, library, _path(self.data_dir))
         # New gateways, so that a model which an earlier call had to stop is tried again.
         gateway = cache(partial(Gateway, concurrency=self.concurrency, budget=self._budget))
         opening = open_jobs(runs, gateway, workspace, rescore=selection.rescore)
@@ -145,6 +151,22 @@ class Runner:
             self._console, "to rebuild", (j.result.reason.removesuffix(REBUILD) for j in mended)
         )
         return asked, Matrix(jobs, workspace, self._console)
+
+    def _without_model(self, asked: Asked, methods: Sequence[str]) -> list[Suite]:
+        """Leave out the runs that wait for a model to be named, unless their method was."""
+        suites = []
+        for suite in asked.suites:
+            if suite.model_optional and not methods and any(arm.prompts for arm in suite.arms):
+                say(self._console, f"{suite.name}: Name a model with --model to add an LLM's runs.")
+                suite = replace(suite, arms=[arm for arm in suite.arms if not arm.prompts])
+            suites.append(suite)
+        asked.needs_model = any(
+            arm.prompts or not suite.model_optional
+            for suite in suites
+            for arm in suite.arms
+            if not methods or arm.method.name in methods
+        )
+        return suites
 
     @cached_property
     def _budget(self) -> Budget:

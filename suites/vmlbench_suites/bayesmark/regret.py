@@ -1,0 +1,3 @@
+from pathlib import Path
+
+BOUNDS = Path(__file__).with_name("bounds.json")
