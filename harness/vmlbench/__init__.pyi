@@ -31,6 +31,7 @@ from vmlbench.events import Event as Event
 from vmlbench.events import RunEnded as RunEnded
 from vmlbench.events import StepEnded as StepEnded
 from vmlbench.integrations.optuna_sampler.sampler import LLMSampler as LLMSampler
+from vmlbench.integrations.optuna_sampler.tuner import TunerSampler as TunerSampler
 from vmlbench.integrations.scikit_learn.estimators import UnansweredError as UnansweredError
 from vmlbench.integrations.scikit_learn.estimators import UnansweredWarning as UnansweredWarning
 from vmlbench.integrations.scikit_learn.estimators import VMLClassifier as VMLClassifier

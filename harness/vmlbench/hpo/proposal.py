@@ -3,9 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from vmlbench.hpo.space import Config, Space, as_json, check
+from vmlbench.hpo.space import Config, Real, Space, as_json, check
 from vmlbench.parsing import UnreadableError
 
 _LABEL = re.compile(
@@ -16,6 +17,7 @@ _LABEL = re.compile(
 _PUNCTUATION = str.maketrans("−“”‘’｛｝［］：，\N{NO-BREAK SPACE}", "-\"\"''{}[]:, ")
 _STRING_OR_MARK = re.compile(r'"[^"\n]*"|[^\0-\x7f]')
 _JSON_WORDS = {"true": True, "false": False, "null": None}
+_BAD_LITERAL = (SyntaxError, ValueError, TypeError, RecursionError, MemoryError)
 _OPENS_WITH_KEY = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
 
 
@@ -37,6 +39,42 @@ def read_entries(reply: str, space: Space) -> dict[str, Any]:
     if any(other != found[0] for other in found):
         raise UnreadableError("the answer holds several configurations instead of one")
     return found[0]
+
+
+def read_proposals(reply: str, space: Space) -> list[Config]:
+    """Return each valid configuration in a reply: an object, or a list of values in order.
+
+    They are only candidates, so a number out of range is moved to the nearest end.
+    """
+    text = _STRING_OR_MARK.sub(_plain, reply)
+    found: list[Config] = []
+    opened: list[int] = []
+    for mark in re.finditer(r"[\[\]{}]", text):
+        if mark[0] in "[{":
+            opened.append(mark.start())
+        elif opened:
+            with suppress(UnreadableError, *_BAD_LITERAL):
+                found.append(_candidate(text[opened.pop() : mark.end()], space))
+    if not found:
+        raise UnreadableError("the answer holds no valid configuration")
+    return list({as_json(config): config for config in found}.values())
+
+
+def _candidate(text: str, space: Space) -> Config:
+    node = ast.parse(text, mode="eval").body
+    if isinstance(node, ast.List):  # A choice may come without its quotes.
+        values = (
+            _JSON_WORDS.get(item.id, item.id) if isinstance(item, ast.Name) else _literal(item)
+            for item in node.elts
+        )
+        entries = dict(zip(space, values, strict=True))
+    else:
+        entries = _parse(text)
+    for name, parameter in space.items():
+        if isinstance(parameter, Real) and type(entries.get(name)) in (int, float):
+            inside = min(max(entries[name], parameter.low), parameter.high)
+            entries[name] = parameter.at(parameter.position(inside))
+    return check(space, entries)
 
 
 def _plain(match: re.Match[str]) -> str:
@@ -64,7 +102,7 @@ def _parse(text: str) -> dict[str, Any]:
     """Read JSON or a Python literal, which models mix freely. Nothing is run."""
     try:
         parsed: dict[str, Any] = _literal(ast.parse(text, mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
+    except _BAD_LITERAL as error:
         raise UnreadableError(
             "the object is not valid JSON, with quoted names, plain values and no comments"
         ) from error

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from optuna.distributions import BaseDistribution
     from optuna.samplers import BaseSampler
 
+LLM = "LLM"  # The `source` of a trial that the tuner took from an LLM.
+
 
 class Trial(Record, frozen=True):
     """A proposal and, once it is tried, what came of it."""
@@ -31,6 +33,8 @@ class Trial(Record, frozen=True):
     repeated: bool = False
     cpu_seconds: float | None = 0.0  # None on a GPU, where the CPU only waits.
     test_error: float | None = None  # On rows that no searcher hears of.
+    source: str = ""  # The part of the tuner that proposed it.
+    advice: tuple[Config, ...] | None = None  # What the tuner read in `reply`, if it asked.
 
     @property
     def rank(self) -> float:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from vmlbench.context import Context, gather
 from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError
-from vmlbench.hpo.searchers import Searcher, Trial
+from vmlbench.hpo.searchers import LLM, Searcher, Trial
 from vmlbench.hpo.space import Config, as_json
 from vmlbench.method import Outcome
 from vmlbench.support.hashing import digest
@@ -95,11 +95,17 @@ def outcome(trials: Sequence[Trial], rounds: str | None = None) -> Outcome:
     if rounds:
         fitted = (trial.config for trial in trials if trial.config and not trial.repeated)
         metrics["rounds"] = sum(config[rounds] for config in fitted)
-    if asked := [trial for trial in trials if trial.reply or trial.config is None]:
-        metrics["unanswered"] = sum(trial.config is None for trial in asked) / len(asked)
+    if asked := [trial for trial in trials if trial.reply or _is_unanswered(trial)]:
+        metrics["unanswered"] = sum(map(_is_unanswered, asked)) / len(asked)
+    if any(trial.advice is not None for trial in trials):
+        metrics["llm_trials"] = sum(trial.source == LLM for trial in trials)
     if best and best.test_error is not None:
         metrics["test_error"] = best.test_error
     return Outcome(metrics, {"trials": trials})
+
+
+def _is_unanswered(trial: Trial) -> bool:
+    return trial.config is None or trial.advice == ()
 
 
 def read_trials(details: Any) -> list[Trial]:
@@ -114,5 +120,5 @@ def narrate(details: Any) -> Iterator[str]:
         result = f"no result, as {trial.failure}" if trial.error is None else f"{trial.error:.6g}"
         yield f"Trial {number}: {result}" + "".join(f" ({mark})" for mark in marks if marks[mark])
         if trial.config:
-            yield f"  {as_json(trial.config)}"
+            yield f"  {as_json(trial.config)}" + (f" ({trial.source})" if trial.source else "")
         yield from (f"  > {line}" for line in trial.reply.splitlines())

@@ -1,4 +1,4 @@
-"""`LLMSampler`, and its parts."""
+"""`LLMSampler` and `TunerSampler`, and their parts."""
 
 from vmlbench.errors import require
 

@@ -18,6 +18,7 @@ from vmlbench.integrations.optuna_sampler.distributions import written_config
 
 PROPOSAL = "llm_proposal"  # A key of a trial's `user_attrs`.
 SHOWN_REPORTS = 5
+RUNNING = "it is still running"
 _FAILURES = {TrialState.PRUNED: "it was stopped early", TrialState.FAIL: "it failed"}
 
 
@@ -50,11 +51,18 @@ def objectives(study: optuna.Study) -> tuple[Objective, ...]:
     return tuple(map(Objective, names, maximize))
 
 
+def others(study: optuna.Study, trial: FrozenTrial) -> list[FrozenTrial]:
+    return [each for each in study.get_trials(deepcopy=False) if each.number != trial.number]
+
+
 def history(
-    trials: Sequence[FrozenTrial], goals: Sequence[Objective], asked: Collection[str]
+    trials: Sequence[FrozenTrial],
+    goals: Sequence[Objective],
+    asked: Collection[str],
+    key: str = PROPOSAL,
 ) -> list[StudyTrial]:
     """Leave out the trials that have no parameters yet. `asked` are those that the LLM sets."""
-    heard = [each for trial in trials if (each := _heard(trial, asked))]
+    heard = [each for trial in trials if (each := _heard(trial, asked, key))]
     scored = [number for number, trial in enumerate(heard) if trial.values]
     signs = [-1.0 if goal.maximize else 1.0 for goal in goals]
     losses = np.array([heard[number].values for number in scored]).reshape(-1, len(goals)) * signs
@@ -71,8 +79,8 @@ def _times_beaten(losses: np.ndarray) -> list[int]:
     return counts
 
 
-def _heard(trial: FrozenTrial, asked: Collection[str]) -> StudyTrial | None:
-    proposal = msgspec.convert(trial.user_attrs.get(PROPOSAL, {"config": None}), StudyTrial)
+def _heard(trial: FrozenTrial, asked: Collection[str], key: str) -> StudyTrial | None:
+    proposal = msgspec.convert(trial.user_attrs.get(key, {"config": None}), StudyTrial)
     if proposal.failure:
         return proposal
     run_as = written_config(trial.params)
@@ -81,13 +89,11 @@ def _heard(trial: FrozenTrial, asked: Collection[str]) -> StudyTrial | None:
     if not run_as:
         return None
     config = proposal.config or {name: run_as[name] for name in run_as if name in asked}
+    heard = structs.replace(proposal, config=config, run_as=run_as)
     if trial.state == TrialState.COMPLETE:
         broken = tuple((name, excess) for name, excess in trial.constraints.items() if excess > 0)
-        return StudyTrial(
-            config, proposal.reply, run_as=run_as, values=tuple(trial.values), broken=broken
-        )
-    failure = _FAILURES.get(trial.state, "it is still running")
-    return StudyTrial(config, proposal.reply, failure=failure, run_as=run_as, reports=_few(trial))
+        return structs.replace(heard, values=tuple(trial.values), broken=broken)
+    return structs.replace(heard, failure=_FAILURES.get(trial.state, RUNNING), reports=_few(trial))
 
 
 def _few(trial: FrozenTrial) -> tuple[tuple[int, float], ...]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from inspect import signature
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, ClassVar
 from uuid import uuid4
 
 import msgspec
@@ -22,8 +22,9 @@ from vmlbench.hpo.problem import BEST_ERROR
 from vmlbench.hpo.searchers import Trial
 from vmlbench.integrations.optuna_sampler.conditions import conditions
 from vmlbench.integrations.optuna_sampler.distributions import meant, parameter, written_config
-from vmlbench.integrations.optuna_sampler.history import PROPOSAL, history, objectives
+from vmlbench.integrations.optuna_sampler.history import PROPOSAL, history, objectives, others
 from vmlbench.integrations.optuna_sampler.proposing import Propose, Question
+from vmlbench.method import Method
 from vmlbench.own.stored import OwnFolder
 from vmlbench.runner.items import complete_run
 from vmlbench.runner.runner import Runner
@@ -54,6 +55,8 @@ class LLMSampler(optuna.samplers.BaseSampler):
     A trial for which three replies give no valid configuration is pruned.
     """
 
+    _method_class: ClassVar[type[Method]] = Propose
+
     def __init__(
         self,
         model: str = DEFAULT_MODEL,
@@ -68,16 +71,16 @@ class LLMSampler(optuna.samplers.BaseSampler):
         max_calls: int | None = None,
         **settings: Any,
     ) -> None:
-        for name in settings.keys() - Propose.model_fields:
+        for name in settings.keys() - self._method_class.model_fields:
             options = signature(LLMSampler).parameters.keys() - {"settings"}
-            raise unknown("option", name, [*options, *Propose.model_fields])
+            raise unknown("option", name, [*options, *self._method_class.model_fields])
         for name, values in (search_space or {}).items():
             if not isinstance(values, BaseDistribution):
                 raise UsageError(
                     f"search_space has {values!r} for {name!r}. Give one of optuna.distributions, "
                     "such as FloatDistribution(0, 1)."
                 )
-        self._method = Propose.with_settings(settings)
+        self._method = self._method_class.with_settings(settings)
         self._description, self._search_space = description, dict(search_space or {})
         self._n_trials = n_trials
         self._seed = random.SystemRandom().getrandbits(31) if seed is None else int(seed)
@@ -90,7 +93,11 @@ class LLMSampler(optuna.samplers.BaseSampler):
             "account": uuid4().hex,  # Its copies share the caps.
         }
         self._one_at_a_time = Lock()  # So that each of parallel trials is shown the others.
-        self._runner.casts()  # A bad model is found before the first trial.
+        self._check_model()
+
+    def _check_model(self) -> None:
+        """Find a bad model before the first trial."""
+        self._runner.casts()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy reaches its model only when it is asked for a trial."""
@@ -117,7 +124,7 @@ class LLMSampler(optuna.samplers.BaseSampler):
             return {}
         with self._one_at_a_time:
             proposal = self._ask(study, trial, search_space, late=False)
-            _note(study, trial, PROPOSAL, proposal)
+            note(study, trial, PROPOSAL, proposal)
         if proposal.config is None:
             raise optuna.TrialPruned(f"The LLM proposed nothing valid: {proposal.failure}.")
         return {name: meant(value, search_space[name]) for name, value in proposal.config.items()}
@@ -145,10 +152,10 @@ class LLMSampler(optuna.samplers.BaseSampler):
     ) -> Trial:
         """Ask for values. A `late` question is for what the objective is waiting for."""
         space = {name: parameter(values) for name, values in asked.items()}
-        others = [each for each in study.get_trials(deepcopy=False) if each.number != trial.number]
+        assert isinstance(self._method, Propose)
         budget = self._n_trials if trial.number < (self._n_trials or 0) else None
         goals = objectives(study)
-        heard = history(others, goals, space)
+        heard = history(others(study, trial), goals, space)
         complete = [each.run_as or {} for each in heard if each.values]
         question = Question(
             study.study_name,
@@ -161,12 +168,16 @@ class LLMSampler(optuna.samplers.BaseSampler):
             heard,
             late,
         )
+        return msgspec.convert(self._answer(study, trial, question), Trial)
+
+    def _answer(self, study: optuna.Study, trial: FrozenTrial, question: Question) -> Any:
+        """Return the method's answer, from the journal if it is there, and note its replies."""
         task = Task("study", BEST_ERROR, lambda seed, data_dir: question)
         run = complete_run(task, self._method, [question.key], self._runner)
         *calls, result = (e for e in Journal(run.folder) if e.place.startswith(question.key))
         earlier = _notes(study, trial).get(REPLIES, [])
-        _note(study, trial, REPLIES, [*earlier, *(call.reply for call in calls)])
-        return msgspec.convert(result.value, Trial)
+        note(study, trial, REPLIES, [*earlier, *(call.reply for call in calls)])
+        return result.value
 
     @cached_property
     def _runner(self) -> Runner:
@@ -186,6 +197,6 @@ def _notes(study: optuna.Study, trial: FrozenTrial) -> dict[str, Any]:
     return study._storage.get_trial_user_attrs(trial._trial_id)
 
 
-def _note(study: optuna.Study, trial: FrozenTrial, key: str, value: object) -> None:
+def note(study: optuna.Study, trial: FrozenTrial, key: str, value: object) -> None:
     """A sampler has no public way to keep something with a trial."""
     study._storage.set_trial_user_attr(trial._trial_id, key, msgspec.to_builtins(value))
