@@ -97,7 +97,9 @@ def surface(number):
 
     def regret(configs):
         points = cube.points(configs)
-        return np.where(points[:, 0] > (1 if number % 3 else 0.88), np.inf, height(points) / middling)
+        return np.where(
+            points[:, 0] > (1 if number % 3 else 0.88), np.inf, height(points) / middling
+        )
 
     return space, regret, 0, []
 

@@ -201,7 +201,7 @@ def test_the_svc_suite_counts_wins_and_replays_with_no_fit(run, server, tmp_path
     wins = f"{sum(llm < error for error in random)} of 20"
     texts = [(cell.text, cell.published) for cell in article["LLM, 10 trials"][1:]]
     assert texts == [(f"{llm:.4f}", "0.2058"), (wins, "16 of 20")]
-    assert len(fair) == 7
+    assert len(fair) == 9
     assert all(len(row[2].runs) == 5 for row in fair.values())
     assert sum(map(int, fair["TPE"][3].text.split("–"))) == 5
 

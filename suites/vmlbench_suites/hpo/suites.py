@@ -8,6 +8,7 @@ from typing import Any
 from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.methods import LlmSearch, LlmThenTpe, PrunedSearch, RandomSearch, TpeSearch
 from vmlbench.hpo.problem import BEST_ERROR, TEST_ERROR
+from vmlbench.hpo.tuner.methods import LlmTunerSearch, TunerSearch
 from vmlbench.hpo.tuning import read_trials
 from vmlbench.method import Method
 from vmlbench.reporting.claims import Beats, Claim
@@ -25,6 +26,7 @@ from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, 
 RANDOM, TPE, LLM, LLM_TPE = "Random", "TPE", "LLM", "LLM, then TPE"
 COMPRESSED, REASONING = "LLM, compressed", "LLM, reasoning"
 SHUFFLED = "LLM, shuffled errors"
+TUNER, LLM_TUNER = "Tuner", "Tuner with LLM"
 
 HALF_ERROR = replace(BEST_ERROR, name="half_error", title="Best error, later half against earlier")
 ON_A_PAR = 0.01  # The largest difference in error rate that counts as none.
@@ -37,6 +39,8 @@ SEARCHERS: dict[str, Method] = {
     REASONING: LlmSearch(reasoning=True),
     LLM_TPE: LlmThenTpe(),
     SHUFFLED: LlmSearch(shuffle_errors=True),
+    TUNER: TunerSearch(),
+    LLM_TUNER: LlmTunerSearch(),
 }
 
 
@@ -63,7 +67,7 @@ def _best_of_half(half: int, scores: Scores) -> Scores:
 def _on_functions(trials: int) -> FunctionsTable:
     methods = {
         label: SEARCHERS[label].model_copy(update={"trials": trials})
-        for label in (RANDOM, TPE, LLM, COMPRESSED, REASONING)
+        for label in (RANDOM, TPE, LLM, COMPRESSED, REASONING, TUNER, LLM_TUNER)
     }
     arms = {label: [Arm(task, method) for task in FUNCTIONS] for label, method in methods.items()}
     return FunctionsTable(f"Test functions, {trials} trials", arms)

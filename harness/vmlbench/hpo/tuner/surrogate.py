@@ -60,7 +60,7 @@ def _evened(errors: Array) -> Array:
     finite = np.isfinite(errors)
     losses = np.zeros(len(errors))
     if finite.any():
-        gaps = errors[finite] / 2 - errors[finite].min() / 2  # Halves can't overflow.
+        gaps = errors[finite] / 4 - errors[finite].min() / 4  # Quarters can't overflow.
         knee = KNEE * np.median(gaps[gaps > 0]) if gaps.any() else 1.0
         losses[finite] = np.logaddexp(np.log(knee), np.log(gaps, where=gaps > 0, out=gaps - np.inf))
         losses[~finite] = losses[finite].max() + 0.2
