@@ -67,7 +67,7 @@ def _candidate(text: str, space: Space) -> Config:
             _JSON_WORDS.get(item.id, item.id) if isinstance(item, ast.Name) else _literal(item)
             for item in node.elts
         )
-        entries = dict(zip(space, values, strict=True))
+        entries: dict[str, Any] = dict(zip(space, values, strict=True))
     else:
         entries = _parse(text)
     for name, parameter in space.items():

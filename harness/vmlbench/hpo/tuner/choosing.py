@@ -70,7 +70,8 @@ class Chooser:
 
     def _is_new(self, points: Array) -> NDArray[np.bool_]:
         """A point that is nearer to a trial might be rounded to it."""
-        return np.all(cdist(points, self.tried, "chebyshev") > 2 * RESOLUTION, axis=1)
+        nearest: Array = cdist(points, self.tried, "chebyshev").min(axis=1, initial=1)
+        return nearest > 2 * RESOLUTION
 
     def _trial(self, point: Array, source: str) -> Trial:
         return Trial(self.cube.config(point), source=source)
