@@ -1,12 +1,18 @@
 """The `hf:` backend beside other ways to make the same calls. See docs/embedded.md.
 
-python -m benchmarks.embedded [--model NAME] [--steps N] [--parts PART...]
+python -m benchmarks.embedded [--model NAME] [--seeds N] [--parts PART...]
+                              [--gguf FILE] [--openvino FOLDER]
 """
 
 import argparse
 import asyncio
+import gc
+import resource
 import time
+from dataclasses import dataclass
+from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import repeat
 from unittest.mock import patch
 
 import torch
@@ -15,23 +21,29 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import vmlbench
 from benchmarks import embedded_peers as peers
-from vmlbench.backends.embedded import EmbeddedBackend
+from vmlbench.backends.embedded import EmbeddedBackend, int8, loading
 from vmlbench.backends.embedded.checkpoint import locate
 from vmlbench.backends.embedded.prompts import Codec
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request, user
 
-PARTS = ["float32", "loop", "padded", "continuous", "icl"]  # "llama" needs llama.cpp on PATH.
-SETTINGS = {"prefill": True, "learner_tokens": 32}
-OPTIMIZER_TOKENS = 96
-SAMPLE = 8  # Where calls share nothing, one in so many is made and the time is scaled up.
+PARTS = ["float32", "bfloat16", "loop", "padded", "continuous", "icl"]
+SAMPLE = 8  # One call in so many is checked for regret, and made where calls share nothing.
 MAX_REGRET = 0.01
-LLAMA_SETUPS = [(10, "-fa on"), (50, "-fa off")]  # Slots and options: the best of four tried.
+GREETING = Request((user("Hi"),), 4)  # Loads the model, which is not timed.
+
+
+@dataclass
+class Timing:
+    label: str
+    seconds: float
+    written: int  # Tokens.
+    sample: list[list[int]]  # Of the replies.
 
 
 def record(name, method, seeds, settings):
-    """Run `linear`, and return its training calls by round, and its first test calls."""
-    rounds, waiting, tests = [], [], []
+    """Run `linear`. Return its training calls and replies by round, their time, and its tests."""
+    rounds, waiting, tests, times = [], [], [], []
     complete = EmbeddedBackend.complete
 
     async def in_rounds(backend, request):
@@ -45,32 +57,27 @@ def record(name, method, seeds, settings):
         return (await backend.round)[place]
 
     async def play_round(backend):
+        await complete(backend, GREETING)
         await asyncio.sleep(0.5)  # For the other seeds' calls.
-        requests = waiting.copy()
+        requests, start = waiting.copy(), time.perf_counter()
         waiting.clear()
         replies = await asyncio.gather(*(complete(backend, request) for request in requests))
+        times.append(time.perf_counter() - start)
         # A peer's samples differ, so hold each reply to the length that it had here.
         pairs = zip(requests, replies, strict=True)
-        rounds.append([replace(call, max_tokens=reply.usage.output) for call, reply in pairs])
+        rounds.append([(replace(call, max_tokens=got.usage.output), got) for call, got in pairs])
         return replies
 
     with patch.object(EmbeddedBackend, "complete", in_rounds), TemporaryDirectory() as results:
-        vmlbench.run(
-            "vml-vs-icl",
-            model=f"hf:{name}",
-            task="linear",
-            method=method,
-            seeds=seeds,
-            settings=SETTINGS | settings,
-            results=results,
-        )
-    return rounds, tests
+        options = {"task": "linear", "method": method, "seeds": seeds, "settings": settings}
+        vmlbench.run("vml-vs-icl", model=f"hf:{name}", results=results, **options)
+    return rounds, sum(times), tests
 
 
 async def ours(name, rounds, **options):
     """Return the seconds and the replies, from a loaded model with an empty cache."""
     backend = EmbeddedBackend(Model(backend="hf", name=name, options=options))
-    await backend.complete(Request((user("Hi"),), 4))
+    await backend.complete(GREETING)
     start = time.perf_counter()
     replies = [await asyncio.gather(*map(backend.complete, calls)) for calls in rounds]
     seconds = time.perf_counter() - start
@@ -78,79 +85,105 @@ async def ours(name, rounds, **options):
     return seconds, [reply for batch in replies for reply in batch]
 
 
+def kernels_peak():
+    """The most products a second that the int8 kernels make, on one large layer."""
+    layers, states = torch.nn.Sequential(torch.nn.Linear(2048, 11008)), torch.randn(256, 2048)
+    with TemporaryDirectory() as cache:
+        int8.quantize([layers], Path(cache))
+        return states.numel() * 11008 / min(repeat(lambda: layers(states), number=1, repeat=20))
+
+
+def products(model, replies):
+    """Those in the linear layers, for the tokens that had to be computed."""
+    read = sum(reply.usage.input - reply.usage.cache_read for reply in replies)
+    written = sum(r.usage.output for r in replies if r.usage.cache_read < r.usage.input)
+    head = model.get_output_embeddings().weight.numel()
+    body = model.get_decoder().num_parameters(exclude_embeddings=True)
+    return read * body + written * (body + head)
+
+
+def unload():
+    loading._loaded.clear()
+    gc.collect()
+
+
 @torch.inference_mode()
-def regret(model, pairs):
+def regret(model, calls, replies):
     """By how many nats a token float32 prefers its own choice to the one that was made."""
     gaps = []
-    for call, reply in pairs:
+    for call, reply in zip(calls, replies, strict=True):
         if not call.temperature and reply:
             logits = model(torch.tensor([call.prompt + reply])).logits[0, len(call.prompt) - 1 : -1]
             gaps.append(logits.amax(-1) - logits[range(len(reply)), reply])
     return float(torch.cat(gaps).mean())
 
 
-def compare_training(name, steps, parts):
-    requests, _ = record(name, "vml", 5, {"steps": steps, "optimizer_tokens": OPTIMIZER_TOKENS})
-    seconds, replies = asyncio.run(ours(name, requests))
-    if "float32" in parts:
-        unrounded = asyncio.run(ours(name, requests, dtype="float32"))
+def time_peer(label, peer, rounds, scale=1):
+    with peer as generate:
+        generate([peers.Call(rounds[0][0].prompt[:8], 4, 0.0)])
+        start = time.perf_counter()
+        outputs = [output for batch in rounds for output in generate(batch)]
+        taken = time.perf_counter() - start
+    sample = outputs[::SAMPLE] if scale == 1 else outputs
+    return Timing(label, taken * scale, round(sum(map(len, outputs)) * scale), sample)
+
+
+def compare_training(given):
+    name, folder = given.model, locate(given.model, "main").folder
+    settings = {"steps": 1} | dict.fromkeys(["learner_tokens", "optimizer_tokens"], given.cap)
+    recorded, seconds, _ = record(name, "vml", given.seeds, settings)
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    requests = [[request for request, _ in batch] for batch in recorded]
+    replies = [reply for batch in recorded for _, reply in batch]
     dtype = replies[0].version.split()[-1]
-    floats = "float32" if dtype == "int8" else dtype  # transformers has no int8 on a CPU.
-    folder = locate(name, "main").folder
     codec = Codec(AutoTokenizer.from_pretrained(folder))
     rounds = [
         [peers.Call(codec.encode(r).tokens, r.max_tokens, r.temperature) for r in batch]
         for batch in requests
     ]
     calls = [call for batch in rounds for call in batch]
+
+    def timing(label, taken, replies):
+        sample = [codec.tokenizer.encode(r.text, add_special_tokens=False) for r in replies]
+        return Timing(label, taken, sum(r.usage.output for r in replies), sample[::SAMPLE])
+
+    def timings():
+        yield timing(f"vmlbench in {dtype}", seconds, replies)
+        for other in {"float32", "bfloat16"}.intersection(given.parts):
+            yield timing(f"vmlbench in {other}", *asyncio.run(ours(name, requests, dtype=other)))
+        unload()
+        floats = "float32" if dtype == "int8" else dtype  # transformers has no int8 on a CPU.
+        if "loop" in given.parts:
+            scale = sum(c.max_tokens for c in calls) / sum(c.max_tokens for c in calls[::SAMPLE])
+            alone = [[call] for call in calls[::SAMPLE]]
+            yield time_peer("generate loop (scaled)", peers.padded(folder, floats), alone, scale)
+        if "padded" in given.parts:
+            yield time_peer("padded batches", peers.padded(folder, floats), rounds)
+        if "continuous" in given.parts:
+            yield time_peer("transformers, continuous", peers.continuous(folder, floats), rounds)
+        if given.openvino:
+            yield time_peer("OpenVINO GenAI", peers.openvino(given.openvino), rounds)
+        for slots in given.slots if given.gguf else ():
+            peer = peers.llama_server(given.gguf, rounds, slots)
+            yield time_peer(f"llama.cpp, {slots} slots", peer, rounds)
+
+    print(f"\n{name}: {len(calls)} calls in {len(rounds)} rounds, at most {gigabytes:.1f} GB")
+    results = []
+    for each in timings():
+        results.append(each)
+        ratio = each.seconds / seconds
+        print(f"{each.label:28}{each.seconds:8.1f} s{ratio:6.2f}×{each.written:8,} tokens out")
     exact = AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
-    print(f"\n{name} in {dtype}: {len(calls)} calls of five seeds, in {len(rounds)} rounds")
-    print(f"{'':34}{'seconds':>9}{'× ours':>8}{'tokens out':>12}{'regret':>9}")
-
-    def report(label, taken, written, sample):
-        gap = regret(exact, zip(calls[::SAMPLE], sample, strict=True))
-        print(f"{label:34}{taken:9.1f}{taken / seconds:8.1f}{written:12,}{gap:9.4f}", flush=True)
-        return gap
-
-    def report_ours(label, taken, replies):
-        flat = [request for batch in requests for request in batch]
-        sample = [
-            codec.tokenizer.encode(reply.text[len(request.prefill) :], add_special_tokens=False)
-            for request, reply in list(zip(flat, replies, strict=True))[::SAMPLE]
-        ]
-        return report(label, taken, sum(reply.usage.output for reply in replies), sample)
-
-    gap = report_ours("vmlbench", seconds, replies)
-    if "float32" in parts:
-        report_ours("vmlbench in float32", *unrounded)
-
-    def measure(label, peer, batches, scale=1):
-        with peer as generate:
-            generate([peers.Call(calls[0].prompt[:8], 4, 0.0)])
-            start = time.perf_counter()
-            outputs = [output for batch in batches for output in generate(batch)]
-            taken = time.perf_counter() - start
-        sample = outputs[::SAMPLE] if scale == 1 else outputs
-        report(label, taken * scale, round(sum(map(len, outputs)) * scale), sample)
-
-    if "loop" in parts:
-        scale = sum(c.max_tokens for c in calls) / sum(c.max_tokens for c in calls[::SAMPLE])
-        alone = [[call] for call in calls[::SAMPLE]]
-        measure("generate loop (scaled)", peers.padded(folder, floats), alone, scale)
-    if "padded" in parts:
-        measure("padded batches", peers.padded(folder, floats), rounds)
-    if "continuous" in parts:
-        measure("transformers' continuous batching", peers.continuous(folder, floats), rounds)
-    if "llama" in parts:
-        for slots, options in LLAMA_SETUPS:
-            peer = peers.llama_server(folder, dtype, rounds, slots, options)
-            measure(f"llama.cpp -np {slots} {options}", peer, rounds)
-    if gap > MAX_REGRET:
+    if dtype == "int8":
+        print(f"{products(exact, replies) / seconds / kernels_peak():.0%} of the kernels' peak")
+    gaps = {each.label: regret(exact, calls[::SAMPLE], each.sample) for each in results}
+    print("Regret:", "; ".join(f"{label} {gap:.4f}" for label, gap in gaps.items()))
+    if gaps[results[0].label] > MAX_REGRET:
         raise SystemExit(f"Our regret is above {MAX_REGRET}.")
 
 
 def compare_icl(name):
-    _, tests = record(name, "icl", 1, {})
+    *_, tests = record(name, "icl", 1, {"prefill": True, "learner_tokens": 32})
     shared, replies = asyncio.run(ours(name, [tests]))
     # A different first word leaves the same engine nothing to reuse.
     distinct = [
@@ -166,11 +199,15 @@ def compare_icl(name):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--steps", type=int, default=1, help="of training")
-    parser.add_argument("--parts", nargs="*", choices=[*PARTS, "llama"], default=PARTS)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM3-3B")
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--cap", type=int, default=4096, help="of a reply, in tokens")
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=["float32"])
+    parser.add_argument("--gguf", help="the model for llama-server, which must be on PATH")
+    parser.add_argument("--slots", nargs="+", type=int, default=[10, 50], help="of llama-server")
+    parser.add_argument("--openvino", help="the model for openvino-genai")
     arguments = parser.parse_args()
     if arguments.parts != ["icl"]:
-        compare_training(arguments.model, arguments.steps, arguments.parts)
+        compare_training(arguments)
     if "icl" in arguments.parts:
         compare_icl(arguments.model)

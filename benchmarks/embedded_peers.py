@@ -6,8 +6,6 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.request import urlopen
 
@@ -83,21 +81,40 @@ def continuous(folder, dtype):
 
 
 @contextmanager
-def llama_server(folder, dtype, rounds, slots, options):
-    """Each slot keeps its last prompt, so fewer slots reuse more and batch less."""
-    from tests.real_servers.gguf_file import write_gguf
+def openvino(folder):
+    """Continuous batching with a prefix cache."""
+    import numpy as np
+    import openvino_genai as genai
+    from openvino import Tensor
 
+    scheduler = genai.SchedulerConfig()
+    scheduler.enable_prefix_caching, scheduler.cache_size = True, 3
+    threads = {"INFERENCE_NUM_THREADS": torch.get_num_threads()}
+    pipeline = genai.ContinuousBatchingPipeline(folder, scheduler, "CPU", threads)
+
+    def settings(call):
+        config = pipeline.get_config()
+        config.max_new_tokens, config.do_sample = call.max_tokens, call.temperature > 0
+        config.temperature, config.top_p = call.temperature or 1.0, 1.0
+        return config
+
+    def generate(calls):
+        prompts = [Tensor(np.array([call.prompt])) for call in calls]
+        results = pipeline.generate(prompts, [*map(settings, calls)])
+        return [result.m_generation_ids[0] for result in results]
+
+    yield generate
+
+
+@contextmanager
+def llama_server(weights, rounds, slots):
+    """Each slot keeps its last prompt, so fewer slots reuse more and batch less."""
     context = slots * max(len(call.prompt) + call.max_tokens for batch in rounds for call in batch)
-    with TemporaryDirectory() as scratch, socket.socket() as probe:
-        half, weights = Path(scratch, "f16.gguf"), Path(scratch, "weights.gguf")
-        write_gguf(folder, half)
-        kind = {"int8": "Q8_0", "bfloat16": "BF16", "float16": "F16", "float32": "F32"}[dtype]
-        quantize = ["llama-quantize", half, weights, kind]
-        subprocess.run(quantize, check=True, capture_output=True)
+    with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
-        flags = f"--port {port} -np {slots} -c {context} -t {torch.get_num_threads()} {options}"
+        flags = f"--port {port} -np {slots} -c {context} -t {torch.get_num_threads()}"
         command = ["llama-server", "-m", weights, *flags.split()]
         server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
