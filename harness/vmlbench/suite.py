@@ -1,9 +1,9 @@
 """A suite: the runs of one experiment, and the tables, figures and claims drawn from them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from vmlbench.method import Method
 from vmlbench.support.hashing import digest
@@ -62,3 +62,11 @@ class Suite:
     headlines: Sequence[Drawing] = ()  # Tables for the first page of the site.
     # If no model is named, the arms that prompt one are left out, and no default model is used.
     model_optional: bool = False
+    # Any other method may run on its tasks, and joins its tables, which find it in `Board.arms`.
+    is_open: bool = False
+
+    def joined_by(self, *methods: Method) -> Self:
+        """Return the suite with these methods too, on each of its tasks."""
+        seeds = {arm.task: arm.seeds for arm in self.arms}
+        more = [Arm(task, method, seeds[task]) for task in seeds for method in methods]
+        return replace(self, arms=[*self.arms, *more])

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import tarfile
@@ -10,8 +11,8 @@ import pytest
 
 from tests.induction.stand_ins import GOLD, write_files
 from vmlbench.errors import UsageError
-from vmlbench_suites.induction import files
-from vmlbench_suites.induction.tasks import DEVELOPMENT, REPORTED, TASKS
+from vmlbench_suites.induction import files, published
+from vmlbench_suites.induction.tasks import DEVELOPMENT, ECHOING, REPORTED, TASKS
 
 SUM = TASKS["sum"]
 
@@ -46,6 +47,7 @@ def test_scoring_is_upstreams(task, target, prediction, score):
 def test_upstreams_files_have_the_pinned_checksums_sizes_and_echo_scores(shared):
     echoes = {"rhymes": 1, "cause_and_effect": 0.5, "informal_to_formal": 0.44}
     echoes |= {"translation_en-fr": 0.23, "translation_en-de": 0.08, "translation_en-es": 0.06}
+    assert echoes.keys() == set(ECHOING)
     sizes = {"cause_and_effect": 50, "common_concept": 16, "informal_to_formal": 15}
     assert (len(REPORTED), len(DEVELOPMENT), len(TASKS)) == (18, 6, 24)
     for name, task in TASKS.items():
@@ -57,6 +59,12 @@ def test_upstreams_files_have_the_pinned_checksums_sizes_and_echo_scores(shared)
         assert len(inputs) == sizes.get(name, 100)
         assert round(data.score(data.test, inputs), 2) == echoes.get(name, 0)
         assert not {example.shown for example in data.train} & set(inputs)
+
+
+def test_the_published_scores_are_those_of_table_12(shared):
+    with (shared / "data" / "instruction-induction-published.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["source"].endswith("Table 12")]
+    assert {row["task"]: float(row["accuracy"]) for row in rows} == published.APE
 
 
 def test_examples_are_assembled_as_upstream_does(clone):

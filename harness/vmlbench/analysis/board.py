@@ -37,10 +37,10 @@ class Board:
         self._started: _Index = defaultdict(lambda: defaultdict(list))  # All runs, by identity.
         self._identities: dict[str, str] = {}  # By label.
         self._newest: dict[str, Manifest] = {}  # By arm and choice of prompts.
-        runs = list(runs)
+        runs, self.arms = list(runs), list(arms)
         self.labels = ModelLabels(runs)
         rivals = defaultdict(list)
-        for arm in sorted(arms, key=lambda arm: len(arm.variant({}))):
+        for arm in sorted(self.arms, key=lambda arm: len(arm.variant({}))):
             rivals[arm.task.name, arm.method.name].append(arm)
         earlier = {method: its[0].method.earlier_settings() for (_, method), its in rivals.items()}
         unfinished = ([run] for run in runs if not run.complete)

@@ -187,8 +187,14 @@ class Paired:
     def _chance(self) -> Chance:
         blocks = min((len(items.without) for items in self._items), default=0)
         step = 1 / self.items if self.items and self.metric.is_percent else 0
-        pulls = [*map(self._pulls, self._scored)]
-        return Chance.of(self.gains, pulls, blocks, step, heavy_tailed=self.metric.heavy_tailed)
+        return Chance.of(
+            self.gains, self.pulls, blocks, step, heavy_tailed=self.metric.heavy_tailed
+        )
+
+    @cached_property
+    def pulls(self) -> list[Pulls]:
+        """For each seed with no failed run."""
+        return [*map(self._pulls, self._scored)]
 
     def _pulls(self, pair: tuple[Result, Result]) -> Pulls:
         """Each item's jackknife pull on the gain. On an item that both sides have, they offset."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError
 from vmlbench.own.stored import registry_for
+from vmlbench.own.unregistered import with_guests
 from vmlbench.reporting import left_out
 from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder, Output
@@ -62,10 +63,11 @@ class Report:
             raise UsageError(f"--seeds must be at least 1, not {seeds}.")
         self._out, self._tables_only = Path(out), tables_only
         self._registry = registry = registry_for(Path(results))
-        chosen = registry.find_suites(listed(suite) or ["all"])
-        suites = list(registry.suites.values())
-        self._spared = {suite_folder(each.name) for each in suites if each not in chosen}
+        names = [each.name for each in registry.find_suites(listed(suite) or ["all"])]
         runs, paths = open_results(results, model, models_file)
+        named = {name: with_guests(each, runs, registry) for name, each in registry.suites.items()}
+        suites, chosen = list(named.values()), [named[name] for name in names]
+        self._spared = {suite_folder(each.name) for each in suites if each not in chosen}
         self._outline = outline = Outline(runs, suites, seeds, paths)
         if suite and not any(map(outline.has_runs, chosen)):
             name = chosen[0].name

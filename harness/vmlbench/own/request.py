@@ -1,7 +1,7 @@
 """What `run` was asked for: suites by name, suites in TOML files, or a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -95,9 +95,20 @@ def read_request(
             known = each == "all" or each in registry.suites
             where = registry if known else registry_for(results)
             asked.suites += where.find_suites([str(each)])
-    asked.suites = list(dict.fromkeys(asked.suites))
+    asked.suites = [_joined(each, methods, registry) for each in dict.fromkeys(asked.suites)]
     _check_methods(methods, asked.suites, registry)
     return asked
+
+
+def _joined(suite: Suite, names: Sequence[str], registry: Registry) -> Suite:
+    """An open suite takes any installed method that is named."""
+    own = {arm.method.name for arm in suite.arms}
+    kinds = [kind for name, kind in registry.methods.items() if name in names and name not in own]
+    if not (suite.is_open and kinds):
+        return suite
+    joined = suite.joined_by(*(kind.with_settings({}) for kind in kinds))
+    tasks = {arm.task: for_methods(arm.task, kinds) for arm in suite.arms}
+    return replace(joined, arms=[replace(arm, task=tasks[arm.task]) for arm in joined.arms])
 
 
 def _check_methods(names: Sequence[str], suites: Sequence[Suite], registry: Registry) -> None:

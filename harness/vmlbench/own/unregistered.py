@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from vmlbench.learning.metrics import METRICS
 from vmlbench.method import Method
 from vmlbench.registry import Registry
 from vmlbench.store.runs import StoredRun
-from vmlbench.suite import Arm
+from vmlbench.suite import Arm, Suite
 from vmlbench.task import Task
 
 KNOWN_METRICS = (*METRICS.values(), BEST_ERROR)
@@ -44,6 +45,17 @@ def unregistered_arms(
             kind = methods.get(manifest.method) or _absent_method(run, protocol)
             with suppress(UsageError):  # Today's method may not take those settings.
                 yield Arm(task, kind.restore(manifest.settings))
+
+
+def with_guests(suite: Suite, runs: Sequence[StoredRun], registry: Registry) -> Suite:
+    """Give an open suite an arm for each other method that has run on its tasks."""
+    if not suite.is_open:
+        return suite
+    seeds = {arm.task.name: arm.seeds for arm in suite.arms}
+    guests = unregistered_arms([r for r in runs if r.manifest.task in seeds], suite.arms, registry)
+    return replace(
+        suite, arms=[*suite.arms, *(replace(a, seeds=seeds[a.task.name]) for a in guests)]
+    )
 
 
 def _absent_method(run: StoredRun, defaults: Mapping[str, Any]) -> type[Method]:

@@ -37,8 +37,12 @@ def effect_cells(paired: Paired, p: float | None) -> list[Cell]:
         interval,
         Cell(str(paired.pairs)),
         Cell(f"{paired.items:,}" if paired.items else DASH),
-        Cell(DASH if p is None or paired.is_rout else "<0.001" if p < 0.001 else f"{p:.3f}"),
+        Cell(DASH if p is None or paired.is_rout else p_value(p)),
     ]
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def effect(gain: float, metric: Metric) -> str:

@@ -43,12 +43,23 @@ METRICS = {
     "taxonomy_animal": SAME_WORDS,
     "synonyms": CONTAINS,
 }
+# On these, a copy of the input scores above 0.
+ECHOING = (
+    "cause_and_effect",
+    "informal_to_formal",
+    "rhymes",
+    "translation_en-de",
+    "translation_en-es",
+    "translation_en-fr",
+)
 # As upstream's executor, the learner gets the instruction alone, and answers with no working.
-SETTINGS = {"prompt_set": "induction", "prefill": True, "learner_tokens": 64}
+LEARNER = {"prompt_set": "induction", "prefill": True, "learner_tokens": 64}
+SETTINGS = {**LEARNER, "budget_tokens": 40_000}
+PREFIX = "induction-"
 
 TASKS: dict[str, Task[Dataset]] = {
     name: Task(
-        f"induction-{name}",
+        PREFIX + name,
         METRICS.get(name, EXACT),
         partial(examples.load, name),
         SETTINGS,
