@@ -75,6 +75,8 @@ def test_a_reply_gives_what_a_person_would_read(reply, value):
         "Output: sitio\nOutput: lugar",
         "Output: sitio\nActually, it is lugar.",
         "Output: sitio\nOr lugar.",
+        "Output: sitio\nThis is wrong, it is lugar.",
+        "Output: lugar\nOutput: lugares",
     ],
 )
 def test_a_reply_with_no_clear_output_is_unreadable(reply):
@@ -83,7 +85,8 @@ def test_a_reply_with_no_clear_output_is_unreadable(reply):
 
 
 def test_a_cut_reply_counts_only_if_its_output_was_whole():
-    assert read("Output: lugar\n\nThe word place has many", "length") == "lugar"
+    for rest in ("The word place has", "This is the word for", "Output: lugar\nOutput: lu"):
+        assert read(f"Output: lugar\n\n{rest}", "length") == "lugar"
     for reply in (
         "Output: The artist was",
         "Output: sitio\nWait, I",

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from vmlbench.analysis.predictions import accounts, loaded
 from vmlbench.learning.dataset import Dataset
+from vmlbench.learning.text_scores import TextScore
 from vmlbench.methods.budget import SHARES
 from vmlbench.store.runs import StoredRun
 from vmlbench.task import ACCURACY, Compute, Task
@@ -91,7 +92,10 @@ def _rescored(data: Dataset, predictions: Sequence[Any], name: str, stored: floa
     score, targets, filled = data.scoring(examples, [predictions[n] for n in chosen])
     if not math.isclose(score(targets, filled), stored, rel_tol=1e-9):
         return None
-    return Items.of([example.caption for example in examples], targets, filled, score)
+    names = [example.caption for example in examples]
+    if isinstance(score, TextScore):  # Texts are slow to compare, so each pair is scored once.
+        return Items.of_mean([*zip(names, map(score.of, targets, filled), strict=True)])
+    return Items.of(names, targets, filled, score)
 
 
 @lru_cache(maxsize=64)

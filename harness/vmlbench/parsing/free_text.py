@@ -18,10 +18,14 @@ _SECOND_THOUGHT = (
     r"wait|actually|hm+|hold|sorry|oops|correct\w*|revised|updated|final|no|or|on|i|my|let|but"
     r"|however|alternatively|scratch|that|this|outputs?|answer"
 )
+_REMARK_START = (  # Whole words, since a reply is matched as it is written.
+    rf"(?!(?:{_SECOND_THOUGHT})\b)[a-z]++\W"
+    r"|(?:this|that) (?:(?:is|was) )?+(?!is\b|was\b|wrong|incorrect|not\b|\w+n't)\w++[^\w']"
+)
 # A reply that opens with its output ends with that line, unless the next one may take it back.
 FIRST_LINE = (
-    r"(?i:[\s*#]*+(?:output|输出)[* ]*+[:：][* ]*+[^\s`][^\n]*+(?<![:：])"
-    rf"(?=\n\W*+(?!(?:{_SECOND_THOUGHT})\b)[a-z]++\W))"
+    r"(?i:\s*+(?P<line>[ *#]*+(?:output|输出)[* ]*+[:：][* ]*+[^\s`][^\n]*+)(?<![:：])"
+    rf"(?=\n\s*+(?:(?P=line)\n|\W*+(?:{_REMARK_START}))))"
 )
 
 _INPUT = Field(r"inputs?|输入")

@@ -2,12 +2,14 @@
 
 import re
 import string
+from functools import lru_cache
 
 from vmlbench.learning.text_scores import f1, text_metric
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
+@lru_cache(maxsize=8192)
 def normalized(text: str) -> str:
     """The order matters, and spaces are not trimmed again."""
     for filler in (" and ", "Sentence 1:", "Sentence 2:"):
