@@ -175,6 +175,8 @@ def test_a_users_optimizer_is_in_the_report_with_no_script_and_no_data(arena, tm
     for table in (tables[0], vmlbench.table("induction", results=results)):
         row = rows_of(table)["mine"]
         assert (row["Acc."].text, row["Less untrained"].text) == ("100%", "+100.0%")
+    compared = vmlbench.compare(results, suite="induction", method=["mine", "gepa"])
+    assert "mine" in str(texts(compared[0]))
     picked = vmlbench.table("induction", results=results, method="gepa")
     assert not any(label.startswith("mine") for label in rows_of(picked))
 
@@ -186,5 +188,6 @@ def test_an_installed_optimizer_enters_by_its_name(run, clone, monkeypatch):
     options = {"task": "induction-sum", "seeds": 1, "settings": SMALL, "data_dir": clone}
     (stored,) = run("induction", method="mine", **options).runs
     assert stored.manifest.settings["prompt_set"] == "induction"
+    assert 2500 < stored.result.metrics["train_tokens"] <= 3000
     with pytest.raises(vmlbench.UsageError, match="doesn't work on the task"):
         run("induction", method="tpe", **{**options, "settings": {}})

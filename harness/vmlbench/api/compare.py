@@ -10,7 +10,7 @@ from vmlbench.analysis.contests import of_methods, of_models
 from vmlbench.api.selecting import open_results
 from vmlbench.errors import UsageError, unknown
 from vmlbench.own.stored import registry_for
-from vmlbench.own.unregistered import unregistered_arms
+from vmlbench.own.unregistered import unregistered_arms, with_guests
 from vmlbench.reporting.answers import TITLE as ANSWERS
 from vmlbench.reporting.comparison import FOLDER, comparison_page
 from vmlbench.reporting.displays import Tables
@@ -43,6 +43,7 @@ def compare(
     models, methods = listed(model), listed(method)
     suites = registry.find_suites([suite] if isinstance(suite, str | Suite) else suite)
     runs, paths = open_results(results, models, models_file)
+    suites = [with_guests(each, runs, registry) for each in suites]
     known = [arm for each in (*suites, *registry.suites.values()) for arm in each.arms]
     known += list(unregistered_arms(runs, known, registry))
     arms = _chosen([arm for each in suites for arm in each.arms] or known, listed(task), methods)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from vmlbench.learning.dataset import Dataset
+from vmlbench.methods.contestants import STEPS
 from vmlbench.task import Task
 from vmlbench_suites.induction import examples, files
 from vmlbench_suites.induction.scoring import CONTAINS, EXACT, F1, SAME_WORDS
@@ -54,7 +55,8 @@ ECHOING = (
 )
 # As upstream's executor, the learner gets the instruction alone, and answers with no working.
 LEARNER = {"prompt_set": "induction", "prefill": True, "learner_tokens": 64}
-SETTINGS = {**LEARNER, "budget_tokens": 40_000}
+TERMS = {**LEARNER, "budget_tokens": 40_000}
+SETTINGS = {**TERMS, "steps": STEPS}  # So that the budget ends a user's optimizer too.
 PREFIX = "induction-"
 
 TASKS: dict[str, Task[Dataset]] = {

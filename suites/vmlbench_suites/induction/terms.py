@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from vmlbench.methods.icl import ICL
 from vmlbench.store.records import models_label, settings_label
-from vmlbench_suites.induction.tasks import SETTINGS
+from vmlbench_suites.induction.tasks import TERMS
 
 BUDGETS = ("budget_dollars", "budget_tokens")  # The first that is not 0 counts.
 # ICL has the settings that every method with a learner has, and no others.
-SHARED = ICL.with_settings(SETTINGS).model_dump(mode="json") | SETTINGS
+SHARED = ICL.with_settings(TERMS).model_dump(mode="json") | TERMS
 
 
 @dataclass(frozen=True)
