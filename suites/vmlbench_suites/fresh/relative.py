@@ -35,7 +35,7 @@ def learned_anything(scores: Scores, family: Family) -> bool:
 @lru_cache(maxsize=1024)
 def _standing(family: Family, run: StoredRun) -> _Standing:
     """The examples are those that the run stored, so the fit has its `train_size` too."""
-    for data, predictions in accounts(run, family.paper, untrained=False):
+    for data, predictions in accounts(run, family.paper, ""):
         metric, test = data.metric, data.test
         own, fit = _by_item(data, predictions), _by_item(data, family.fit(data))
         if metric.is_loss:
