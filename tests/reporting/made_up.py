@@ -11,7 +11,7 @@ from vmlbench.methods.supervised import trace_of
 from vmlbench.methods.trace import Test
 from vmlbench.store.files import write_json
 from vmlbench.store.records import FORMAT, Manifest, ModelRecord, Result, Spending
-from vmlbench.store.runs import DETAILS, MANIFEST, RESULT, StoredRun
+from vmlbench.store.runs import MANIFEST, StoredRun, write_result
 from vmlbench.support.hashing import digest
 
 
@@ -45,11 +45,11 @@ def runs_of(arm, values, model="m", settings=None, created="2027", status="compl
     ]
 
 
-def store(runs, results):
+def store(runs, results, details=None):
     """Write runs to a results folder, with no calls in their journals."""
     for run in runs:
         write_json(results / run.id / MANIFEST, run.manifest)
-        write_json(results / run.id / RESULT, run.result)
+        write_result(results / run.id, run.result, details)
 
 
 def store_predicted(arm, predictions, results, model="m"):
@@ -57,8 +57,8 @@ def store_predicted(arm, predictions, results, model="m"):
     data = arm.task.load(0, None)
     runs = runs_of(arm, [data.score(data.test, each) for each in predictions], model)
     for run, each in zip(runs, predictions, strict=True):
-        store([replace(run, manifest=structs.replace(run.manifest, data=data.digests))], results)
-        write_json(results / run.id / DETAILS, trace_of(data, [Test.of(0, data, each)]))
+        on_data = replace(run, manifest=structs.replace(run.manifest, data=data.digests))
+        store([on_data], results, trace_of(data, [Test.of(0, data, each)]))
 
 
 def erring(task, size):

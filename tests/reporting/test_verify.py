@@ -13,6 +13,7 @@ from vmlbench.registry import Registry
 from vmlbench.runner.verification import Checker
 from vmlbench.store.files import read_json, write_bytes, write_json
 from vmlbench.store.journal import Journal
+from vmlbench.store.records import Result
 from vmlbench.store.runs import (
     CHECKSUMS,
     DETAILS,
@@ -51,8 +52,7 @@ def edit_entry(folder, change, place=PLACE):
 
 
 def renew_checksums(folder):
-    run = open_run(folder)
-    write_result(folder, run.result, run.details())
+    write_result(folder, read_json(folder / RESULT, Result), open_run(folder).details())
 
 
 def other_answer(entry):
@@ -108,8 +108,8 @@ def test_sound_runs_verify_and_stay_untouched(cli, copied):
 def test_a_change_is_named_with_or_without_the_data_or_the_checksums(folder, name):
     change, by_checksum, by_replay = CHANGES[name]
     change(folder)
-    assert check(folder).faults[0].startswith(by_checksum)
-    assert check(folder, available=lambda _: False).faults[0].startswith(by_checksum)
+    for checked in (check(folder), check(folder, available=lambda _: False)):
+        assert checked.faults[0].removeprefix(f"{folder}/").startswith(by_checksum)
     renew_checksums(folder)
     assert any(fault.startswith(by_replay) for fault in check(folder).faults)
 

@@ -1,9 +1,11 @@
 """Every command finds the same runs in a results folder, and says the same of them."""
 
 import gzip
+import re
 import shlex
 import shutil
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +63,10 @@ DAMAGE = {
     "empty": lambda path: path.write_bytes(b""),
     "cut": lambda path: path.write_bytes(path.read_bytes()[:-20]),
     "no JSON": lambda path: path.write_bytes(gzip.compress(b"garbage\n")),
+    "another shape": lambda path: path.write_bytes(gzip.compress(b'{"steps": 3}')),
+    "gone with its checksums": lambda path: [
+        each.unlink() for each in (path, path.with_name("checksums.json.gz"))
+    ],
 }
 
 
@@ -70,6 +76,8 @@ DAMAGE = {
         ("result.json", "empty", True),
         ("details.json.gz", "cut", True),
         ("details.json.gz", "no JSON", True),
+        ("details.json.gz", "another shape", True),
+        ("details.json.gz", "gone with its checksums", True),
         ("manifest.json", "cut", True),
         ("journal.jsonl.gz", "empty", False),
         ("journal.jsonl.gz", "no JSON", False),
@@ -104,7 +112,17 @@ def test_a_damaged_copy_of_an_own_table_stops_nothing(run, cli, results, prices)
     done = cli("report", "--tables-only")
     assert (done.code, done.err.count("Can't read")) == (0, 2)
     run(prices, **options)
-    assert "in prices.csv (price-" in cli("report", "--tables-only").out
+    assert cli("report", "--tables-only").code == 0
+    assert "in prices.csv (price-" in "".join(map(Path.read_text, Path().glob("reports/*/*/*.md")))
+
+
+def test_report_prints_a_summary_and_draws_the_site_around_changed_details(run, cli):
+    harmed, *_ = run("llms", seeds=3, **TINY).runs
+    DAMAGE["another shape"](harmed.folder / "details.json.gz")
+    done = cli("report")
+    assert (done.code, "Table 3" in done.out) == (0, False)
+    assert re.search(r"^\W*llms\W+1\W+2\W*$", done.out, re.MULTILINE)
+    assert "1 run is in no table" in done.out
 
 
 def test_a_later_name_and_price_apply_to_finished_runs(run, cli, results, models_file):
@@ -112,7 +130,8 @@ def test_a_later_name_and_price_apply_to_finished_runs(run, cli, results, models
     tokens = sum(spent.usage.input for spent in made.result.spending.values())
     file = models_file('display_name = "Later"\nprice = { input = 1000, output = 0 }')
     cost = f"${tokens / 1000:.2f}"
-    assert "Later" in cli("report", "--tables-only", "--models", file, "--model", "Later").out
+    named = ["--suite", "llms", "--models", file, "--model", "Later"]
+    assert "Later" in cli("report", "--tables-only", *named).out
     assert cost in cli("compare", "--models", file).out
     assert cost not in cli("compare").out
     summary = run("llms", seeds=1, models_file=file, **TINY)

@@ -11,11 +11,15 @@ from vmlbench.reporting import left_out
 from vmlbench.reporting.displays import Tables
 from vmlbench.reporting.folder import Folder, Output
 from vmlbench.reporting.outline import Outline, suite_folder
-from vmlbench.reporting.page import CONTENTS, Page, contents
+from vmlbench.reporting.page import CONTENTS, TABLES, Page, contents
 from vmlbench.reporting.site.front import Front
 from vmlbench.reporting.site.html import front_files, page_files
 from vmlbench.reporting.site.runs import run_files
+from vmlbench.reporting.table import Cell, Section, Table
+from vmlbench.reporting.text import counted
 from vmlbench.support.names import listed
+
+LEFT_OUT = "left-out"
 
 
 def report(
@@ -83,6 +87,20 @@ class Report:
             self.tables += [table for table in overviews if table.runs]
         self.tables += self._left_out
 
+    @property
+    def summary(self) -> Table:
+        """A row for each suite's page, which is short enough to print."""
+        rows = []
+        for page in self._suites:
+            tables = [table for table in page.tables if table.title != left_out.TITLE]
+            runs = {run for table in tables for run in table.runs}
+            rows.append([Cell(page.name), Cell(str(len(tables))), Cell(str(len(runs)))])
+        notes = ["To print a suite's tables, add --suite NAME."]
+        if count := sum(len(table.runs) for table in self._left_out):
+            are = f"{counted(count, 'run')} {'is' if count == 1 else 'are'}"
+            notes.append(f"{are} in no table. {self._out / LEFT_OUT / TABLES} says why.")
+        return Table("Report", ["Suite", "Tables", "Runs"], [Section(rows)], notes)
+
     def write(self) -> None:
         Folder(self._out, self._in_scope).write(self._files())
 
@@ -98,7 +116,7 @@ class Report:
 
     def _files(self) -> Iterator[Output]:
         pages = self._overviews + self._suites
-        uncounted = Page("left out", "left-out", "The runs that no cell counts.", self._left_out)
+        uncounted = Page("left out", LEFT_OUT, "The runs that no cell counts.", self._left_out)
         for page in [*pages, uncounted]:
             yield from page.table_files()
         if self._tables_only:

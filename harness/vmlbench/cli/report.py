@@ -30,7 +30,7 @@ def command(
     out
         The folder to write to.
     suite
-        Report only this suite.
+        Report only this suite, and print its tables.
     model
         Report only this model.
     models_file
@@ -61,7 +61,7 @@ def command(
         print(f"{out} has {mend}" if stale else f"{out} is up to date.")
         return 1 if stale else 0
     with suppress(SystemExit):  # Rich's answer to a closed pipe, as in `| head`.
-        print_tables(report.tables, open_console())
+        print_tables(report.tables if suite else [report.summary], open_console())
     messages = open_console(stderr=True)
     with messages.status(f"Writing {out}"):
         report.write()

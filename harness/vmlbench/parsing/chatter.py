@@ -31,6 +31,11 @@ _CLOSING = re.compile(
     r"|希望(?:这|能|对)|请(?:随时)?告诉我|如(?:果|有|需)[^\n]{0,40}(?:告诉我|告知|我可以))",
     re.IGNORECASE,
 )
+# A last sentence on how well a description will do. With a number, it may be a part of the rule.
+_HOPE = re.compile(
+    r"\n\nTh(?:is|e) (?:new|updated|revised) (?:model |pattern )?descriptions? "
+    r"(?:should|will|aims to) (?:improve|lead to|help|result in)\b[^\n\d.:]{0,200}\.?\Z"
+)
 _SENTENCE_START = re.compile(r"(?<=[^\s:：])[ \t]{0,9}\n\s{0,9}|(?<=[.!?]) +|(?<=[。！？])|\A\s*")
 _COMMENT = re.compile(r"\n\n(?:This|These)\b[^\n]*\Z")
 CLOSING_LENGTH = 600  # Characters, from the end.
@@ -44,5 +49,6 @@ def without_closing(text: str) -> str:
         if _CLOSING.match(text, gap.end()) and not is_quoted:
             if "\n" not in gap[0]:  # A comment that leads up to them goes too.
                 kept = _COMMENT.sub("", kept)
-            return re.sub(r"\n[-*_]{3,}\Z", "", kept.rstrip()).rstrip()
-    return text
+            text = re.sub(r"\n[-*_]{3,}\Z", "", kept.rstrip()).rstrip()
+            break
+    return _HOPE.sub("", text)

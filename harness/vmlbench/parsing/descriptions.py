@@ -18,11 +18,6 @@ _NAMES = (  # The name that the prompts ask for, and then looser ones.
 _FIELDS = [Field(names) for names in _NAMES]
 DESCRIPTION = Field("|".join(_NAMES))
 _TAGGED = re.compile(r"<answer>(.*)</answer>\s*\Z", re.DOTALL)
-# A last sentence on how well the description will do. With a number, it may be a part of the rule.
-_HOPE = re.compile(
-    r"\n\nTh(?:is|e) (?:new|updated|revised) (?:model |pattern )?descriptions? "
-    r"(?:should|will|aims to) (?:improve|lead to|help|result in)\b[^\n\d.:]{0,200}\.?\Z"
-)
 
 _KEEPING = re.compile(
     r"\b(?:keep|kept|retain\w*|unchanged|same|as[ -]is|n/a|none|not applicable"
@@ -113,7 +108,7 @@ def _cleaned(description: str, name: re.Match[str], reply: str) -> str:
         if reply.startswith(mark) and description.count(mark) == 1:
             before, _, after = description.partition(mark)
             description = f"{before}{after}".strip()
-    description = unfenced(_HOPE.sub("", without_closing(description)))
+    description = unfenced(without_closing(description))
     return tagged[1].strip() if (tagged := _TAGGED.match(description)) else description
 
 

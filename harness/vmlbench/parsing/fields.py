@@ -7,6 +7,9 @@ from itertools import islice
 
 MAX_FIELDS = 100
 _FLAGS = re.IGNORECASE | re.MULTILINE
+_BULLET = r"[ \t]{0,12}(?:[-*+•] {1,3})?"
+# A number marks a field only where it ends a list of steps. Earlier ones are the working.
+_LAST_STEP = r"(?<=\n)\d{1,2}(?:[.)] |、)(?=[^\n]{1,200}\Z)"
 
 
 class Field:
@@ -17,7 +20,7 @@ class Field:
         name = rf"(?P<mark>[*_`\"']{{0,3}})(?P<name>{names})"
         colon = r"(?P=mark) {0,3}[:：]| {0,3}[:：](?P=mark)|(?P<unclosed>[:：])"
         heading = r"(?P=mark)[ \t]{0,3}$"
-        indent = r"(?P<indent>[ \t]{0,12}(?:[-*+•] {1,3})?)(?:[#>]{1,6} {0,3})?"
+        indent = rf"(?P<indent>{_LAST_STEP}|{_BULLET})(?:[#>]{{1,6}} {{0,3}})?"
         mention = rf'(?<=[a-z] )"(?:{names}):"|(?<=[a-z] ")(?:{names}):"'  # A quoted instruction.
         self.leading = re.compile(rf"^{indent}{name}(?:{colon}|{heading})", _FLAGS)
         self.anywhere = re.compile(rf"(?<![a-z])(?!{mention}){name}(?:{colon})", _FLAGS)

@@ -59,7 +59,6 @@ _SENTENCE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LAST_LINE = re.compile(r"[.!。]\s{0,9}\n(?=[^\n]{1,80}\Z)")
-_LAST_STEP_NUMBER = re.compile(r"(?<=\n)\d{1,2}(?:[.)] |、)(?=[^\n]{1,200}\Z)")
 _STARTS_AS_NUMBER = re.compile(r"[\W_]*\d")
 _SECOND_THOUGHT = re.compile(r"[,;.] (?:in fact|or rather|more precisely|I mean),? ", re.IGNORECASE)
 
@@ -101,8 +100,6 @@ def as_fields(text: str) -> str:
     text = unfenced(text.replace("\r\n", "\n"))
     if text.startswith('"') and text.count('"') == 2 and OUTPUT.find(text):
         text = text.replace('"', "")  # The whole reply, or the field's name, is quoted.
-    if (step := _LAST_STEP_NUMBER.search(text)) and OUTPUT.leading.match(text[step.end() :]):
-        text = text[: step.start()] + text[step.end() :]  # The field ends a list of steps.
     text = _TAG.sub(lambda tag: "\n" if tag[1] else "\nFinal answer: ", text)
     text = _TOKEN_BOX.sub(r"\1".join(BOX), text)
     return without_json(text, OUTPUT)

@@ -20,7 +20,6 @@ from vmlbench.store.journal import Journal
 from vmlbench.store.records import Checksums, spending_by_role
 from vmlbench.store.runs import (
     CHECKSUMS,
-    DETAILS,
     MANIFEST,
     PREDICTIONS,
     RESULT,
@@ -153,7 +152,7 @@ def _against_checksums(run: StoredRun, journal: Journal) -> Iterator[str]:
             yield f"{place}: the entry was removed from the journal."
         elif entry.check != checksum:
             yield f"{place}: the entry was changed."
-    for name in (MANIFEST, RESULT, DETAILS, *checksums.files.keys() & {PREDICTIONS}):
+    for name in (MANIFEST, RESULT, *checksums.files.keys() & {PREDICTIONS}):
         if file_digest(run.folder / name) != checksums.files.get(name):
             yield f"{name}: the file was changed."
     entries = [entry for entry in journal if entry.place in checksums.entries]

@@ -27,6 +27,10 @@ class _Head(Struct):
     id: str = ""
 
 
+class _Files(Struct):
+    files: dict[str, str]
+
+
 @dataclass(frozen=True, eq=False)
 class StoredRun:
     folder: Path
@@ -104,8 +108,8 @@ def read_result(folder: Path) -> Result:
     try:
         if (folder / RESULT).exists():
             result = read_json(folder / RESULT, Result)
-        if result.status == "complete" and any((folder / n).exists() for n in (DETAILS, CHECKSUMS)):
-            read_json(folder / DETAILS, Raw)
+        if result.status == "complete":
+            _check_details(folder)
     except ReadError as error:
         result = _damaged(error)
     try:
@@ -119,9 +123,15 @@ def read_result(folder: Path) -> Result:
     return result
 
 
+def _check_details(folder: Path) -> None:
+    """Details that the method didn't write may have a shape that no table or figure can draw."""
+    if file_digest(folder / DETAILS) != read_json(folder / CHECKSUMS, _Files).files.get(DETAILS):
+        raise ReadError(f"{folder / DETAILS} was changed after it was written.")
+
+
 def write_result(folder: Path, result: Result, details: object = None) -> None:
     """Write the result last, so that a complete run has all its files."""
-    if details is not None:
+    if result.status == "complete":
         write_json(folder / DETAILS, details)
         names = (name for name in (MANIFEST, DETAILS, PREDICTIONS) if (folder / name).exists())
         files = {name: file_digest(folder / name) for name in names}
