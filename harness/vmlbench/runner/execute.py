@@ -86,7 +86,7 @@ class Executor:
         self._out_of_budget = ""
 
     def send(self, event: Event) -> None:
-        self.progress.learning.take(event)
+        self.progress.take(event)
         self._to_callbacks(event)
 
     def halt(self, error: WriteError) -> None:

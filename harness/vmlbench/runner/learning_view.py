@@ -98,6 +98,7 @@ class LearningView:
     """Events only leave their values here. The display's own thread does the layout."""
 
     def __init__(self, jobs: Iterable[Job]) -> None:
+        self.trials = 0  # Of all searches.
         self._jobs = {job.id: job for job in jobs}
         self._courses: dict[str, _Course] = {}
 
@@ -111,6 +112,7 @@ class LearningView:
         match event:
             case StepEnded(score=score):
                 course.scores.append(math.nan if score is None or math.isinf(score) else score)
+                self.trials += isinstance(course.job.run.data, Problem)
             case DescriptionChanged(description=text):
                 course.description = _Description(text, course.description.text)
 

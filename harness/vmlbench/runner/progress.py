@@ -14,6 +14,7 @@ from rich.text import Text
 
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Reply, Usage
+from vmlbench.events import Event
 from vmlbench.reporting.text import counted
 from vmlbench.runner.estimate import dollars
 from vmlbench.runner.job import Job
@@ -52,6 +53,10 @@ class Progress:
         self.left_out[gateway.model.spec].update(reply.left_out)
         self._log()
 
+    def take(self, event: Event) -> None:
+        self.learning.take(event)
+        self._log()
+
     def _log(self) -> None:
         if time.monotonic() - self._logged > LOG_SECONDS and not self._is_live:
             self._logged = time.monotonic()
@@ -88,8 +93,8 @@ class Progress:
         cost = None if self.cost is None or self.lost.cost is None else self.cost + self.lost.cost
         parts = [
             f"{self._done}/{self._runs} runs",
-            f"{self.calls:,}/{self.calls + left:,} calls",
-            tokens,
+            *([counted(self.learning.trials, "trial")] if self.learning.trials else []),
+            *([f"{self.calls:,}/{self.calls + left:,} calls", tokens] if self.calls + left else []),
             *([dollars(cost)] if cost else []),
             str(timedelta(seconds=round(elapsed))),
         ]
@@ -100,7 +105,8 @@ class Progress:
 
     def _for_terminal(self) -> RenderableType:
         console, row = self.console, Table.grid(padding=(0, 1))
-        bar = ProgressBar(self.calls + self.calls_left or 1, self.calls, 12)
+        calls = self.calls + self.calls_left
+        bar = ProgressBar(calls or self._runs or 1, self.calls if calls else self._done, 12)
         row.add_row(bar, self._encodable(Text(self.line())))
         # What scrolls off the screen could not be erased.
         height = console.height - len(console.render_lines(row)) - 1
