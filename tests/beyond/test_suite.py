@@ -1,4 +1,4 @@
-"""The whole suite, with one seed."""
+"""The suite's contests, with one seed."""
 
 import pytest
 
@@ -18,7 +18,8 @@ from vmlbench_suites.beyond.tables import targets
 def summary(tmp_path_factory):
     with LlmServer(record=False) as server:
         model, folder = f"openai:player@{server.url}", tmp_path_factory.mktemp("beyond")
-        return vmlbench.run("beyond", model=model, seeds=1, results=folder)
+        tasks = [contest.task.name for contest in CONTESTS]  # The laws have tests of their own.
+        return vmlbench.run("beyond", model=model, task=tasks, seeds=1, results=folder)
 
 
 def test_every_method_has_the_same_budget():

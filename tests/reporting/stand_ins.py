@@ -95,6 +95,22 @@ class Learning:
 
 
 @dataclass
+class Knowing:
+    """It gives the law of `law-impedance` only with the prior, or only without it."""
+
+    with_prior: bool
+
+    def on(self, task, data_dir):
+        def respond(body):
+            if Call(body, task.name).says("resistor") != self.with_prior:
+                return "Formula: y = a * x2"
+            law = "V / √(R² + X²)" if self.with_prior else "x1 / sqrt(x2^2 + x3^2)"
+            return f"Formula: y = {law}"
+
+        return respond
+
+
+@dataclass
 class Searching:
     """`propose` returns the parameters that it cares about. The others get any valid value."""
 

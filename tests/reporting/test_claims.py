@@ -11,7 +11,7 @@ import pytest
 from scipy.optimize import differential_evolution
 
 from tests.reporting.made_up import titled
-from tests.reporting.stand_ins import Learning, Searching, good_if
+from tests.reporting.stand_ins import Knowing, Learning, Searching, good_if
 from tests.vml.conftest import noise_images  # noqa: F401
 from vmlbench.analysis.board import Board
 from vmlbench.hpo.problem import Score
@@ -158,6 +158,10 @@ MUTE_UNTRAINED = Learning(lambda call: call.off_by(0) if call.is_trained else No
 ONE_LINE = {"train_size": 40, "batch_size": 10, "steps": 1, "budget": 1, "draws": 1}
 GOOD_FORM = Learning(lambda call: call.off_by(2), formula="a * x + b")
 BAD_FORM = Learning(lambda call: call.off_by(0.1), formula="a * x**9")
+ONE_LAW = {
+    "settings": {"train_size": 60, "steps": 1, "candidates": 1, "draws": 2, "test_size": 100},
+    "tasks": ("law-impedance",),
+}
 NO_DIFFERENCE, SILENT = "no difference", "100% unanswered"
 MORE_ITEMS, SIX_ITEMS = "more test items would help", {"test_size": 6}
 
@@ -279,6 +283,12 @@ CASES = {
         [BAD_FORM],
         settings=ONE_LINE | {"test_size": 40},
         tasks=("sine",),
+    ),
+    "On laws of physics, a prior improves the LLM's forms": Case(
+        [Knowing(with_prior=True)], [Knowing(with_prior=False)], **ONE_LAW
+    ),
+    "On laws of physics, the LLM's forms with a prior beat random ones": Case(
+        [Knowing(with_prior=True)], [Knowing(with_prior=False)], **ONE_LAW
     ),
 }
 

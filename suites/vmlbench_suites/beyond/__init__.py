@@ -2,7 +2,7 @@
 
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.suite import Suite
-from vmlbench_suites.beyond import tables
+from vmlbench_suites.beyond import knowledge, tables
 from vmlbench_suites.beyond.arms import CONTESTS, FRESH, TARGETED
 from vmlbench_suites.vml.controls import with_controls
 from vmlbench_suites.vml.figures import Boundary, Fit, figure
@@ -13,13 +13,19 @@ NUMERIC = [each for each in CONTESTS if each.forms]
 SUITE = Suite(
     "beyond",
     "Not in the paper: VML with checked updates and fitted formulas, against plain VML and GEPA.",
-    with_controls(*tables.ARMS, *(arm for each in NUMERIC for arm in each.forms.values())),
+    with_controls(
+        *tables.ARMS,
+        *(arm for each in NUMERIC for arm in each.forms.values()),
+        *(entry.arm for entry in knowledge.ENTRIES),
+    ),
     needs="the gepa extra",
     tables=[
         tables.methods("beyond", "The paper's tasks", TARGETED),
         tables.methods("beyond-fresh", "Fresh tasks", FRESH),
         tables.descriptions,
         tables.targets,
+        knowledge.SCORES,
+        knowledge.answers,
     ],
     figures=[
         figure(
@@ -40,6 +46,7 @@ SUITE = Suite(
             SOURCE,
             [Beats(c.ours, c.forms["Random forms"]) for c in NUMERIC],
         ),
+        *(Claim(text, SOURCE, contrasts) for text, contrasts in knowledge.QUESTIONS.items()),
     ],
 )
 COMPONENTS = (SUITE,)

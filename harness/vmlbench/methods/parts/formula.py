@@ -87,7 +87,8 @@ class FormulaProposer(DirectProposer):
         return with_correction(request, failed, turn, request.prefill)
 
     def _read(self, review: Review, prompt: Message, reply: Reply) -> str:
-        return read_formula(whole_text(reply), _inputs(review.batch))
+        columns = review.context.data.columns
+        return read_formula(whole_text(reply), _inputs(review.batch), columns, review.prior)
 
 
 def _inputs(examples: Sequence[Example]) -> Sequence[str]:
