@@ -23,6 +23,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
 
 
 class Image(Record, frozen=True):
+    """A picture, as a part of a message."""
+
     png: bytes
 
 
@@ -39,6 +41,8 @@ class ToolCall(Record, frozen=True):
 
 
 class Message(Record, frozen=True):
+    """One turn of a chat."""
+
     role: Literal["system", "user", "assistant", "tool"]
     parts: tuple[str | Image, ...]
     tool_calls: tuple[ToolCall, ...] = ()
@@ -67,6 +71,8 @@ class Hints(Record, frozen=True):
 
 
 class Request(Record, frozen=True):
+    """One call, in terms that no provider owns."""
+
     messages: tuple[Message, ...]
     max_tokens: int  # For the answer. A model that reasons gets room on top.
     temperature: float = 0.0
@@ -107,6 +113,8 @@ class Usage(Record, frozen=True):
 
 
 class Reply(Record, frozen=True):
+    """What a model gave for a request, and what that cost."""
+
     text: str  # As the model wrote it, with its prefill and any thinking between markers.
     finish: Finish = "stop"
     usage: Usage = Usage()

@@ -28,6 +28,8 @@ RESCORED = "rescored"  # The place of the entry that marks a re-scored journal.
 
 @dataclass
 class Context(Generic[DataT]):
+    """What a method gets for one run: its data and seed, and the way to its models."""
+
     data: DataT
     seed: int
     tests: frozenset[str]

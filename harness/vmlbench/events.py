@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StepEnded:
+    """A step of training, or a trial of a search, has ended."""
+
     run: str
     step: int  # From 1. In a search, a step is a trial.
     score: float | None  # On the step's batch, before its update, or the trial's error.
@@ -13,6 +15,8 @@ class StepEnded:
 
 @dataclass(frozen=True)
 class DescriptionChanged:
+    """A step has given a new description."""
+
     run: str
     step: int
     description: str
@@ -20,6 +24,8 @@ class DescriptionChanged:
 
 @dataclass(frozen=True)
 class RunEnded:
+    """Sent once for each run, also one that was found complete or could not start."""
+
     run: str
     status: str  # `complete`, `incomplete` or `skipped`.
     metrics: Mapping[str, float | None]

@@ -35,6 +35,8 @@ class Calls:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a run returns. Its metrics must include the task's."""
+
     metrics: dict[str, float]
     details: Any = field(default_factory=dict)  # JSON, for `show` and for figures.
 

@@ -51,6 +51,8 @@ class Arm:
 
 @dataclass(frozen=True, eq=False)
 class Suite:
+    """The arms of one experiment, and the tables, figures and claims drawn from their runs."""
+
     name: str
     summary: str
     arms: Sequence[Arm]

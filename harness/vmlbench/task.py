@@ -66,6 +66,8 @@ ACCURACY = Metric("test_accuracy", "Acc.", is_loss=False, compute=accuracy, max_
 
 @dataclass(frozen=True, eq=False)
 class Task(Generic[DataT]):
+    """Data to work on, and a metric to be judged by."""
+
     name: str
     metric: Metric
     # From a seed and the folder of `--data-dir`. It takes any `options` by keyword.

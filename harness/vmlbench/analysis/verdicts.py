@@ -1,4 +1,4 @@
-"""Whether paired runs bear a claim out. docs/reports.md states the rule."""
+"""Whether paired runs bear a claim out. docs/scores.md states the rule."""
 
 import math
 from collections.abc import Sequence

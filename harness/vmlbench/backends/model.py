@@ -23,24 +23,44 @@ DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
 class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
+    """A model's spec, with its settings from the models file."""
+
     backend: str
     name: str
     url: str | None = None  # Kept without its user, password and query.
     full_url: SecretStr | None = Field(default=None, exclude=True)
     alias: str | None = None  # Its name in the models file, where that is not its spec.
-    display_name: str | None = None
+    display_name: str | None = Field(default=None, description="Its name in tables.")
 
     # What can change a reply.
-    deployment: str | None = None  # Stands for the URL in a run's identity.
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    max_tokens: PositiveInt | None = None  # Replaces the cap on every reply, reasoning included.
-    service: Literal["deepseek", "openrouter"] | None = None  # Where the URL doesn't show it.
-    options: dict[str, JsonValue] = {}  # Particular to the backend, such as `dtype`.
+    deployment: str | None = Field(
+        default=None,
+        description="A name that stands for the URL, so that runs follow a server that moves.",
+    )
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
+        default=None, description="How hard it reasons."
+    )
+    max_tokens: PositiveInt | None = Field(
+        default=None,
+        description="The cap on every reply, reasoning included, in place of the method's.",
+    )
+    service: Literal["deepseek", "openrouter"] | None = Field(
+        default=None, description="The service, where a proxy's URL hides it."
+    )
+    options: dict[str, JsonValue] = Field(
+        default={},
+        description="Fields to add to each request, or an embedded engine's settings.",
+    )
 
-    # What the model can do, where the backend can't know.
-    capabilities: frozenset[Capability] | None = None
-    context_tokens: PositiveInt | None = None
-    max_images: PositiveInt | None = None
+    # What the model can do.
+    capabilities: frozenset[Capability] | None = Field(
+        default=None, description="What it can do, where the backend can't know."
+    )
+    context_tokens: PositiveInt | None = Field(
+        default=None,
+        description="Its context. A run with clearly longer prompts is skipped.",
+    )
+    max_images: PositiveInt | None = Field(default=None, description="The most images in one call.")
 
     # How it is reached and paid.
     key_env: str | None = Field(
@@ -48,14 +68,29 @@ class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):
         pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
         description="The name of an environment variable, not the key itself.",
     )
-    price: Price | None = None
-    concurrency: PositiveInt | None = None
-    requests_per_minute: PositiveFloat | None = None
-    tokens_per_minute: PositiveFloat | None = None
-    priority: bool = False  # Tell a vLLM server which calls should go first.
-    retries: NonNegativeInt = 9
-    timeout: PositiveFloat = 600  # Seconds for one attempt.
-    deadline: PositiveFloat = 1800  # Seconds for all attempts at a call and the waits between.
+    price: Price | None = Field(
+        default=None,
+        description="Dollars per million tokens: `input`, `output`, `cache_read`, `cache_write`.",
+    )
+    concurrency: PositiveInt | None = Field(
+        default=None,
+        description="The most calls at a time to its endpoint. By default it adapts, up to 1,024.",
+    )
+    requests_per_minute: PositiveFloat | None = Field(
+        default=None, description="Calls are spread evenly to stay within this."
+    )
+    tokens_per_minute: PositiveFloat | None = Field(
+        default=None, description="A call counts as its estimated prompt and its cap on the reply."
+    )
+    priority: bool = Field(
+        default=False,
+        description="Tell vLLM which calls go first. Start it with `--scheduling-policy priority`.",
+    )
+    retries: NonNegativeInt = Field(default=9, description="Further attempts at a call.")
+    timeout: PositiveFloat = Field(default=600, description="Seconds for one attempt.")
+    deadline: PositiveFloat = Field(
+        default=1800, description="Seconds for all attempts at a call, waits included."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -11,7 +11,7 @@ from vmlbench.errors import UsageError, unknown
 from vmlbench.support.small_files import read_small_file, read_toml
 from vmlbench.support.validation import validated
 
-_SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
+SETTINGS = Model.model_fields.keys() - {"backend", "name", "url", "full_url", "alias"}
 _FORM = "A model is written backend:NAME or backend:NAME@http://host:8000/v1."
 
 
@@ -87,8 +87,8 @@ def _describe(title: str, table: object, kinds: Mapping[str, BackendKind]) -> Mo
             raise UsageError(
                 "Keep keys out of this file: name the variable that holds one in key_env."
             )
-        if name not in _SETTINGS:
-            raise unknown("setting", name, {*_SETTINGS, "spec"})
+        if name not in SETTINGS:
+            raise unknown("setting", name, {*SETTINGS, "spec"})
     if spec is None:
         return _parse(title, settings, kinds)
     return _parse(str(spec), {**settings, "alias": title}, kinds)

@@ -9,7 +9,7 @@ def command(run: str, /, *, results: Path = Path("results"), rejected: bool = Fa
     Parameters
     ----------
     run
-        The run's folder, its id or a part of its id, such as names-vml-s0-3413.
+        The run's folder, its id or a part of its id, such as linear-vml-s0.
     results
         The folder in which runs are kept.
     rejected

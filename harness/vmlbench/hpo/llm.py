@@ -38,7 +38,12 @@ class Conversation(BaseModel, frozen=True, extra="forbid"):
     shuffle_errors: bool = Field(
         default=False, description="A control: the errors so far are dealt to the trials at random."
     )
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_temperature: float = Field(
+        default=0.7,
+        ge=0,
+        le=2,
+        description="The LLM's temperature. At 0, all seeds are one search.",
+    )
     optimizer_tokens: int = Field(default=1024, ge=1, description="The longest reply of the LLM.")
 
     def proposal_calls(self, count: int, space: Space, earlier_trials: float) -> Calls:

@@ -34,7 +34,7 @@ from vmlbench.method import Calls, Earlier, Method, Outcome
 
 
 class Search(Method, frozen=True):
-    trials: int = Field(default=10, ge=1, le=1000)
+    trials: int = Field(default=10, ge=1, le=1000, description="The budget of trials.")
     trial_seconds: float = Field(
         default=3600, gt=0, description="A trial that takes longer has failed."
     )
@@ -62,6 +62,8 @@ class Search(Method, frozen=True):
 
 
 class RandomSearch(Search, frozen=True):
+    """Random configurations, drawn as the problem's source draws them."""
+
     name = "random"
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
@@ -80,6 +82,8 @@ class RandomSearch(Search, frozen=True):
 
 
 class PrunedSearch(RandomSearch, frozen=True):
+    """Random search that trains each model briefly, and then the best ones to the end."""
+
     name = "pruned"
 
     probe_rounds: int = Field(
@@ -99,6 +103,8 @@ class PrunedSearch(RandomSearch, frozen=True):
 
 
 class TpeSearch(Search, frozen=True):
+    """Optuna's tree-structured Parzen estimator."""
+
     name = "tpe"
 
     # With Optuna's own default of 10, a search of ten trials would be a random one.
@@ -119,6 +125,8 @@ class TpeSearch(Search, frozen=True):
 
 
 class GpSearch(TpeSearch, frozen=True):
+    """Optuna's Gaussian process sampler."""
+
     name = "gp"
 
     @classmethod
@@ -130,6 +138,8 @@ class GpSearch(TpeSearch, frozen=True):
 
 
 class FlamlSearch(Search, frozen=True):
+    """FLAML's searcher, on the problem's space and with a budget of trials."""
+
     name = "flaml-tune"
 
     @classmethod
@@ -168,6 +178,8 @@ class Defaults(Search, frozen=True):
 
 
 class LlmSearch(Search, Conversation, frozen=True):
+    """An LLM proposes each trial, and is told its error."""
+
     name = "llm"
 
     shown_trials: Annotated[int, Earlier(0)] = Field(
@@ -206,6 +218,8 @@ class LlmSearch(Search, Conversation, frozen=True):
 
 
 class LlmThenTpe(LlmSearch, TpeSearch, frozen=True):
+    """An LLM makes the first trials, and TPE goes on from them."""
+
     name = "llm-tpe"
 
     @property

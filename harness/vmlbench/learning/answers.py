@@ -16,6 +16,8 @@ from vmlbench.task import ACCURACY, MSE, Compute, Metric, accuracy, mean_squared
 
 
 class Answer(Record, frozen=True):
+    """A kind of answer: how it is shown, read from a reply and scored."""
+
     kind: ClassVar[str]  # Templates choose their wording by it.
     metric: ClassVar[Metric] = ACCURACY  # The one that `score` computes.
     is_numeric: ClassVar[bool] = False  # A quantity, not a class.
@@ -80,6 +82,8 @@ class Answer(Record, frozen=True):
 
 
 class Number(Answer, frozen=True):
+    """A real number, for regression."""
+
     kind = "number"
     metric = MSE
     is_numeric = is_continuous = True
@@ -110,6 +114,8 @@ class Integer(Answer, frozen=True):
 
 
 class Label(Answer, frozen=True):
+    """One of a fixed set of classes."""
+
     kind = "label"
 
     labels: tuple[int | str, ...] = (0, 1)

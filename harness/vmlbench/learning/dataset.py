@@ -19,6 +19,8 @@ SCORED_TESTS: ContextVar[dict[float, Tested]] = ContextVar("scored_tests")
 
 
 class Example(Record, frozen=True):
+    """An input and its target."""
+
     shown: str | Image  # The input as a prompt holds it.
     y: Any
     x: tuple[float, ...] = ()  # The input as numbers, where it has them.
@@ -40,6 +42,8 @@ class Rank(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
+    """What a learning task loads: the kind of answer, and examples to train and test on."""
+
     answer: Answer
     train: Sequence[Example]
     test: Sequence[Example]

@@ -24,14 +24,18 @@ from vmlbench.parsing import count_words
 class APE(LearnerMethod, frozen=True):
     name = "ape"
 
-    batch_size: int = Field(default=5, ge=1)
+    batch_size: int = Field(
+        default=5, ge=1, description="Examples behind each instruction, and examples that score it."
+    )
     candidates: Annotated[int, Earlier(0)] = Field(
         default=0, ge=0, le=100_000, description="If not 0, so many instructions, not one a batch."
     )
     judges: Annotated[int, Earlier(0)] = Field(
         default=0, ge=0, description="If not 0, so many examples score them, not a batch."
     )
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_temperature: float = Field(
+        default=0.7, ge=0, le=2, description="The optimizer's sampling temperature."
+    )
     instruction_tokens: int = Field(
         default=50, ge=1, description="An instruction is cut off at this length."
     )

@@ -16,7 +16,9 @@ class GepaSettings(LearnerMethod, frozen=True):
     holdout: int = Field(default=20, ge=1, description="Training examples that rank candidates.")
     holdout_share: HoldoutShare = 0
     batch_size: int = Field(default=3, ge=1, description="Examples behind each reflection.")
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_temperature: float = Field(
+        default=0.7, ge=0, le=2, description="The optimizer's sampling temperature."
+    )
     reflection_tokens: int = Field(default=4096, ge=1, description="The longest reflection.")
 
     def split(self, data: Dataset) -> tuple[Sequence[Example], Sequence[Example]]:

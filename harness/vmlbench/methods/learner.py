@@ -41,7 +41,9 @@ class LearnerMethod(SupervisedMethod, frozen=True):
     prefill: bool = Field(
         default=False, description="Start each reply with the name of its first field."
     )
-    learner_temperature: float = Field(default=0.0, ge=0, le=2)
+    learner_temperature: float = Field(
+        default=0.0, ge=0, le=2, description="The learner's sampling temperature."
+    )
     learner_tokens: int = Field(default=1024, ge=1, description="The longest reply of the learner.")
     interpreter: bool = Field(default=False, description="Let the learner run Python.")
     # A run with no interpreter doesn't have this setting, so it pairs with either protocol.
@@ -131,6 +133,8 @@ class LearnerMethod(SupervisedMethod, frozen=True):
 
 @dataclass(frozen=True)
 class Learner:
+    """Applies a description to inputs, and asks again where a reply can't be read."""
+
     context: Context[Dataset]
     settings: LearnerMethod
     known: Known | None = None  # If given, a prompt is paid for once on each input.

@@ -21,15 +21,17 @@ from vmlbench.store.journal import Entry
 
 
 class VML(LearnerMethod, frozen=True):
-    """The settings choose the loop's parts and its schedule."""
+    """A learner applies a description to each batch, and an optimizer then rewrites it."""
 
     name = "vml"
 
-    epochs: int = Field(default=2, ge=1, le=1000)
+    epochs: int = Field(default=2, ge=1, le=1000, description="Passes over the training set.")
     steps: int = Field(default=0, ge=0, le=100_000, description="If not 0, it replaces `epochs`.")
-    batch_size: int = Field(default=10, ge=1)
+    batch_size: int = Field(default=10, ge=1, description="Examples in one step.")
     history: int = Field(default=1, ge=0, description="Earlier exchanges that the optimizer sees.")
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_temperature: float = Field(
+        default=0.7, ge=0, le=2, description="The optimizer's sampling temperature."
+    )
     optimizer_tokens: int = Field(
         default=4096, ge=1, description="The longest reply of the optimizer."
     )

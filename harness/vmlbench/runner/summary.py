@@ -10,6 +10,8 @@ from vmlbench.runner.estimate import Estimate
 
 @dataclass(frozen=True)
 class RunSummary:
+    """The runs and tables that `run` returns."""
+
     runs: list[Run]
     tables: Tables = field(repr=False)  # The suites', or in a dry run the estimate's.
     calls: int = 0  # Made by this invocation.

@@ -18,6 +18,8 @@ from vmlbench.support.hashing import digest
 
 
 class Entry(Record, frozen=True):
+    """One call or computation, as the journal keeps it."""
+
     place: str  # Such as `train/3/7/0`: phase, step, example, attempt.
     request: str  # The digest of the request, or of a computation's inputs.
     value: Any = None  # What was read from the reply, or computed.

@@ -30,7 +30,7 @@ class Flaml(Method, frozen=True):
 
     name = "flaml"
 
-    search_seconds: int = Field(default=900, gt=0)
+    search_seconds: int = Field(default=900, gt=0, description="The budget of time.")
 
     @classmethod
     def check_installed(cls) -> None:

@@ -35,7 +35,9 @@ class Advising(BaseModel, frozen=True, extra="forbid"):
     suggestions: int = Field(
         default=4, ge=1, le=50, description="The configurations that a call asks for."
     )
-    optimizer_temperature: float = Field(default=0.7, ge=0, le=2)
+    optimizer_temperature: float = Field(
+        default=0.7, ge=0, le=2, description="The LLM's temperature."
+    )
 
     def advice_calls(self, count: int, space: Space) -> Calls:
         row = 5 * len(space) + 2  # Guesses, in tokens.

@@ -16,6 +16,8 @@ from vmlbench.method import Calls
 
 
 class TunerSearch(Search, frozen=True):
+    """A portfolio of good starts, and then a Gaussian process. It needs no LLM."""
+
     name = "tuner"
 
     async def searcher(self, context: Context[Problem]) -> Searcher:
@@ -23,6 +25,8 @@ class TunerSearch(Search, frozen=True):
 
 
 class LlmTunerSearch(Search, Advising, frozen=True):
+    """The tuner, with an LLM's advice."""
+
     name = "llm-tuner"
 
     def templates(self) -> list[str]:
