@@ -1,51 +1,87 @@
-"""The manual's `bash` and `python` blocks run as written, with a stand-in for the default model.
+"""The manual's `bash` and `python` blocks run as written, with a stand-in for each `hf:` model.
 
-A `sh` block installs software, takes long or needs a service, and is not run.
+A `sh` block installs software, takes long or needs a service, so its commands are only parsed.
 """
 
 import re
 import shlex
 import shutil
+from itertools import takewhile
 
 import pytest
 
+from docs.refresh import pages, settings, sources
 from tests.conftest import ROOT
 from vmlbench.backends import spec as specs
 from vmlbench.backends.model import DEFAULT_MODEL
+from vmlbench.cli import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(bash|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SAVED_FILE = re.compile(r"Save this as `(.*?)`.*?^```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def text(page):
     return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text(p))], ids=lambda p: p.name)
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def commands(code):
+    return [shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines()]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text(p))], ids=name)
 def test_examples_run(page, cli, spec, tmp_path, monkeypatch):
     run_examples(page, cli, spec, tmp_path, monkeypatch)
 
 
 def run_examples(page, cli, spec, tmp_path, monkeypatch):
-    find = specs._find
-    monkeypatch.setattr(
-        specs, "_find", lambda name, *rest: find(spec if name == DEFAULT_MODEL else name, *rest)
-    )
+    def stand_in(given, *rest, find=specs._find):
+        if given.startswith("hf:"):
+            given = spec if given == DEFAULT_MODEL else spec.replace("player", "second-player")
+        return find(given, *rest)
+
+    monkeypatch.setattr(specs, "_find", stand_in)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for run in (ROOT / "results").glob("names-*"):
-        shutil.copytree(run, tmp_path / "results" / run.name)
+    if page.stem != "tutorial" and page.parent.name != "how-to":  # These start with no runs.
+        for run in (ROOT / "results").glob("names-*"):
+            shutil.copytree(run, tmp_path / "results" / run.name)
+    for file, content in SAVED_FILE.findall(text(page)):
+        (tmp_path / file).write_text(content, encoding="utf-8")
     namespace = {"__name__": "example"}  # A page's blocks build on each other.
     for language, code in BLOCK.findall(text(page)):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
             continue
-        for line in code.replace("\\\n", "").splitlines():
-            program, *arguments = shlex.split(line, comments=True)
+        for program, *arguments in commands(code):
             done = cli(*arguments)
-            assert (program, done.code) == ("vmlbench", 0), f"{line}\n{done.err}"
+            assert (program, done.code) == ("vmlbench", 0), f"{arguments}\n{done.err}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_that_are_not_run_have_valid_options():
+    blocks = re.findall(r"^```sh\n(.*?)^```", "".join(map(text, PAGES)), re.MULTILINE | re.DOTALL)
+    ours = [words[1:] for words in commands("".join(blocks)) if words[:1] == ["vmlbench"]]
+    assert ours
+    for words in ours:
+        app.parse_args([*takewhile(lambda word: word != ">", words)], exit_on_error=False)
+
+
+@pytest.mark.parametrize("page", pages.PAGES, ids=name)
+def test_generated_pages_are_current(page):
+    assert text(page) == pages.PAGES[page](), "Run: python -m docs.refresh"
+
+
+def test_every_setting_has_a_meaning_in_the_reference():
+    methods = sources.built_in().methods.values()
+    fields = [(method, field) for method in methods for field in method.model_fields]
+    assert [each for each in fields if not settings.meaning(*each)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
         target = page.parent / path if path else page
