@@ -9,6 +9,7 @@ from vmlbench.api.run import run as run
 from vmlbench.api.runs import runs as runs
 from vmlbench.api.show import show as show
 from vmlbench.api.table import table as table
+from vmlbench.api.tune import tune as tune
 from vmlbench.api.verify import verify as verify
 from vmlbench.backends.base import Backend as Backend
 from vmlbench.backends.base import BackendKind as BackendKind

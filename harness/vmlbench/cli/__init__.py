@@ -14,6 +14,7 @@ from vmlbench.support.garbage import GC_THRESHOLD
 COMMANDS = {
     "list": "List the suites, what each reproduces and what each needs.",
     "run": "Run suites, or resume them, and print their tables.",
+    "tune": "Compare tuners on your own table and estimator, and print the best configuration.",
     "report": "Draw the tables, figures, scorecard and site from stored results.",
     "table": "Print one table, with the models, methods and tasks that you pick.",
     "compare": "Compare models on quality, cost and time.",

@@ -9,9 +9,29 @@ from vmlbench.errors import UsageError
 from vmlbench.reporting.terminal import open_console, print_tables
 
 
+@dataclass(kw_only=True)
+class RunnerOptions:
+    results: Path = Path("results")
+    "The folder in which runs are kept."
+    models_file: Annotated[Path | None, Parameter(name="--models")] = None
+    "A TOML file of settings for each model."
+    prompts: Path | None = None
+    "A folder of your own prompt templates."
+    concurrency: int | None = None
+    "The most calls at a time to one service."
+    max_cost: float | None = None
+    "The most US dollars that these runs may cost in all, earlier commands included."
+    max_calls: int | None = None
+    "The most calls that these runs may make in all, earlier commands included."
+    ray: str | None = None
+    "Spread embedded models and HPO trials over the Ray cluster at this address, or `local`."
+    dry_run: bool = False
+    "Print the runs, calls, tokens and dollars that are still needed, and stop."
+
+
 @Parameter(name="*")
 @dataclass(kw_only=True)
-class Options:
+class Options(RunnerOptions):
     model: list[str] = field(default_factory=list)
     """A model, as BACKEND:NAME or BACKEND:NAME@URL. Repeat it to compare several. The default is
     hf:HuggingFaceTB/SmolLM2-1.7B-Instruct."""
@@ -37,24 +57,8 @@ class Options:
     "Also test after every step."
     rescore: bool = False
     "Read the stored replies with today's parser, and go on from where it reads one otherwise."
-    results: Path = Path("results")
-    "The folder in which runs are kept."
-    models_file: Annotated[Path | None, Parameter(name="--models")] = None
-    "A TOML file of settings for each model."
-    prompts: Path | None = None
-    "A folder of your own prompt templates."
     data_dir: Path | None = None
     "A folder with local copies of the data sets."
-    concurrency: int | None = None
-    "The most calls at a time to one service."
-    max_cost: float | None = None
-    "The most US dollars that these runs may cost in all, earlier commands included."
-    max_calls: int | None = None
-    "The most calls that these runs may make in all, earlier commands included."
-    ray: str | None = None
-    "Spread embedded models and HPO trials over the Ray cluster at this address, or `local`."
-    dry_run: bool = False
-    "Print the runs, calls, tokens and dollars that are still needed, and stop."
 
 
 def command(*suites: str, options: Options | None = None) -> int:
@@ -66,13 +70,13 @@ def command(*suites: str, options: Options | None = None) -> int:
         Names from `vmlbench list`, `all`, or TOML files. With --target, a table.
     """
     options = options or Options()
-    arguments: dict[str, Any] = {**vars(options), "settings": _pairs(options.settings)}
+    arguments: dict[str, Any] = {**vars(options), "settings": pairs(options.settings)}
     summary = vmlbench.run(*suites, **arguments)
     print_tables(summary.tables, open_console())
     return 0 if summary.complete else 1
 
 
-def _pairs(assignments: list[str]) -> dict[str, str]:
+def pairs(assignments: list[str]) -> dict[str, str]:
     for assignment in assignments:
         if "=" not in assignment:
             raise UsageError(f"--set takes KEY=VALUE, such as epochs=1, not {assignment!r}.")

@@ -15,8 +15,7 @@ from threadpoolctl import threadpool_limits
 from vmlbench.hpo.estimators import Estimator
 from vmlbench.hpo.fits import Objective, SharedFitter
 from vmlbench.hpo.folds import FOLDS, Array, Fold, Rows
-from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError
-from vmlbench.hpo.shortcuts import quicker
+from vmlbench.hpo.problem import Evaluate, Problem, Score, TrialError, error_name
 from vmlbench.hpo.space import Config, Space, uniform_draws
 from vmlbench.support.hashing import digest
 from vmlbench.task import ACCURACY, MSE, Metric
@@ -45,9 +44,7 @@ class FoldFits(Objective):
             for fold in _folds(rows, held_out=config["held_out"]):
                 # The first fit checks the settings. Checks take longer than a small fit itself.
                 with sklearn.config_context(skip_parameter_validation=bool(predictions)):
-                    model = quicker(estimator.build(config["config"]), *fold[:2])
-                    model.fit(fold.train_x, fold.train_y)
-                    predictions.append(np.ravel(model.predict(fold.test_x)))
+                    predictions.append(fold.predictions(estimator.build(config["config"])))
         yield config, np.concatenate(predictions)
 
 
@@ -59,8 +56,6 @@ def shared_fitter(*tables: Rows) -> SharedFitter:
 class CrossValidated(Problem):
     """A trial's error is the mean over the folds of a loss, or of one minus a score."""
 
-    tested_after: Sequence[int] = (10,)
-
     def __init__(
         self,
         model: Estimator,
@@ -68,22 +63,16 @@ class CrossValidated(Problem):
         rows: Rows,
         *,
         starts: Sequence[Config] = (),
+        tested_after: Sequence[int] = (),
         metric: Metric | None = None,
         fitter: SharedFitter | None = None,
     ) -> None:
         self.model, self.space, self.rows, self.starts = model, space, rows, starts
         self.metric = metric or (ACCURACY if rows.has_classes else MSE)
         self._fitter = fitter or shared_fitter(rows)
-        self.estimator, self.facts = model.name, rows.facts
-        self.score_name = f"cross-validated {self.error_name}"
+        self.estimator, self.facts, self.tested_after = model.name, rows.facts, tested_after
+        self.score_name = f"cross-validated {error_name(self.metric)}"
         self.description = _describe(model, rows)
-
-    @property
-    def error_name(self) -> str:
-        if self.metric is ACCURACY:
-            return "error rate"
-        name = self.metric.name.removeprefix("test_").replace("_", " ")
-        return name.upper() if self.metric.is_loss else f"error (1 - {name})"
 
     @property
     def digests(self) -> dict[str, str]:
@@ -151,5 +140,5 @@ def _describe(model: Estimator, rows: Rows) -> str:
     return (
         f"You are tuning {model.path}({fixed}). It predicts "
         f"{target} from {facts.columns} columns, and is scored by {FOLDS}-fold cross-validation on "
-        f"{facts.rows:,} rows."
+        f"{facts.rows:,} rows.{' The columns are standardised.' if rows.standardize else ''}"
     )

@@ -14,6 +14,14 @@ BEST_ERROR = Metric("best_error", "Best error", is_loss=True, max_unanswered=1)
 TEST_ERROR = replace(BEST_ERROR, name="test_error", title="Test error")  # Of a fair search's best.
 
 
+def error_name(metric: Metric) -> str:
+    """Name what a search minimises: a loss, or one minus a score."""
+    name = metric.name.removeprefix("test_").replace("_", " ")
+    if metric.is_loss:
+        return name.upper()
+    return "error rate" if name == "accuracy" else f"error (1 - {name})"
+
+
 class TrialError(Exception):
     """A trial raised, its process died or its time ran out. The search goes on."""
 

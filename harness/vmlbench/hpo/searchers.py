@@ -142,16 +142,14 @@ class TpeSearcher(Sampler):
     def sample(self, seed: int) -> Config:
         import optuna
 
-        distributions = {name: distribution(parameter) for name, parameter in self.space.items()}
-        # Optuna has no logit scale, so it searches the positions on one.
-        logits = {name: each for name, each in self.space.items() if isinstance(each, Logit)}
+        distributions = {name: _distribution(parameter) for name, parameter in self.space.items()}
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)  # It announces each new study.
         study = optuna.create_study(sampler=self.sampler(seed))
         optuna.logging.set_verbosity(verbosity)
         study.add_trials(
             optuna.create_trial(
-                params=config | {name: logits[name].position(config[name]) for name in logits},
+                params={name: _for_optuna(self.space[name], config[name]) for name in config},
                 distributions=distributions,
                 value=self.value(trial),
             )
@@ -159,7 +157,10 @@ class TpeSearcher(Sampler):
             if (config := trial.config) is not None
         )
         params = study.ask(distributions).params
-        return params | {name: logits[name].at(params[name]) for name in logits}
+        return {
+            name: each.at(params[name]) if isinstance(each, Logit | Choice) else params[name]
+            for name, each in self.space.items()
+        }
 
 
 class GpSearcher(TpeSearcher):
@@ -196,11 +197,16 @@ class Relay(Searcher):
         self.then.tell(trial)
 
 
-def distribution(parameter: Parameter) -> "BaseDistribution":
+def _for_optuna(parameter: Parameter, value: Any) -> Any:
+    """It has no logit scale, and takes no list as a choice, so it searches their positions."""
+    return parameter.position(value) if isinstance(parameter, Logit | Choice) else value
+
+
+def _distribution(parameter: Parameter) -> "BaseDistribution":
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
     if isinstance(parameter, Choice):
-        return CategoricalDistribution(parameter.values)
+        return CategoricalDistribution([*map(parameter.position, parameter.values)])
     if isinstance(parameter, Logit):
         return FloatDistribution(0, 1)
     if isinstance(parameter, Integer):

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from vmlbench.hpo.folds import Array
-
+Array = NDArray[Any]
 CLEAR_LEAD = 1e-9  # Of weights that add up to 1. Rounding decides no lead as large as this.
 LEAST_WEIGHT = 1e-13  # Sums that hold smaller weights are mostly rounding error.
 MOST_SUMS = 10**6

@@ -11,6 +11,7 @@ from vmlbench.methods.controls import Constant, Sklearn
 from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.own.layout import plain_suite
+from vmlbench.own.search_layout import SearchSuite
 from vmlbench.own.stored import OwnFolder, registry_for
 from vmlbench.own.suite_file import for_methods, read_suite
 from vmlbench.registry import Registry
@@ -50,9 +51,10 @@ class Asked:
 
     @property
     def notes(self) -> list[str]:
+        searched = [each.search.split for each in self.own if isinstance(each, SearchSuite)]
         return [
             line
-            for split in self.splits.values()
+            for split in (*self.splits.values(), *searched)
             for line in (f"{split.source}:", *(f"  {note}" for note in split.notes))
         ]
 
@@ -62,6 +64,8 @@ class Asked:
             folder.keep_split(split)
         for suite in self.own:
             folder.keep_suite(suite)
+            if isinstance(suite, SearchSuite):
+                folder.keep_search(suite.search)
 
 
 def read_request(
@@ -87,6 +91,8 @@ def read_request(
     for each in dict.fromkeys(named):
         if isinstance(each, Suite):
             asked.suites.append(each)
+            if isinstance(each, SearchSuite):
+                asked.own.append(each)
         elif _ending(each) == ".toml":
             _add_file(asked, Path(each), registry, alone=len(set(wanted)) == 1)
         elif reader_of(Path(each)) or "/" in str(each):

@@ -10,6 +10,8 @@ from msgspec import structs
 
 from vmlbench.chat import Record
 from vmlbench.own.layout import plain_suite
+from vmlbench.own.search import OwnSearch
+from vmlbench.own.search_layout import search_suite
 from vmlbench.registry import Registry
 from vmlbench.reporting.terminal import notify
 from vmlbench.store.files import ReadError, read_json, write_json
@@ -58,6 +60,11 @@ class OwnFolder:
         if self.split(split.name) != split:
             write_json(self._split_file(split.name), split)
 
+    def keep_search(self, search: OwnSearch) -> None:
+        path = self.folder / "searches" / f"{search.name}.json.gz"
+        if _read_sound(path, OwnSearch) != search:
+            write_json(path, search)
+
     def keep_suite(self, suite: Suite) -> None:
         """Add to the arms that it had before, since their runs are still among the results."""
         path = self.folder / "suites" / f"{suite.name}.suite.json"
@@ -80,6 +87,9 @@ def registry_for(results: Path) -> Registry:
     splits = {split.name: split for _, split in own_files(results, "tasks/*.json.gz", Split)}
     for name, split in splits.items():
         tasks.setdefault(name, split.task())
+    searches = {each.name: each for _, each in own_files(results, "searches/*.json.gz", OwnSearch)}
+    for name, search in searches.items():
+        tasks.setdefault(name, search.task())
     copies = defaultdict(list)
     for path, suite in own_files(results, "suites/*.suite.json", _StoredSuite):
         copies[path.name.removesuffix(".suite.json")].append(suite)
@@ -89,7 +99,10 @@ def registry_for(results: Path) -> Registry:
             for arm in suite.arms
             if arm.task in tasks and arm.method in methods
         ]
-        registry.suites.setdefault(name, plain_suite(name, suite.summary, arms, splits))
+        if name in searches:
+            registry.suites.setdefault(name, search_suite(searches[name], arms))
+        else:
+            registry.suites.setdefault(name, plain_suite(name, suite.summary, arms, splits))
     return registry
 
 

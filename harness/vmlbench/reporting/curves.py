@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from math import fsum
 from typing import Literal
 
 from vmlbench.analysis.scores import Scores
+from vmlbench.hpo.tuning import read_trials
 from vmlbench.learning.dataset import unanswered
 from vmlbench.methods.trace import Step, Test, Trace
 from vmlbench.reporting.figure import Line, Panel
@@ -24,6 +26,16 @@ def runs_and_mean(curves: Sequence[Curve], label: str, *, stairs: bool = False) 
     known = [[y for curve in curves if (y := curve.get(step)) is not None] for step in steps]
     means = [fsum(y / len(ys) for y in ys) if len(ys) == len(curves) else None for ys in known]
     return [*lines, Line(steps, means, label, "thick", stairs)]
+
+
+def best_so_far(series: Mapping[str, Scores]) -> list[Line]:
+    """Each searcher's mean alone: thin lines for so many would hide them."""
+    lines = []
+    for label, scores in series.items():
+        ranks = ([trial.rank for trial in read_trials(run.details())] for run in scores.runs)
+        curves = [dict(enumerate(accumulate(errors, min), 1)) for errors in ranks]
+        lines += runs_and_mean(curves, label, stairs=True)[-1:]
+    return lines
 
 
 def learning_curve(run: StoredRun, metric: Metric, on: Literal["batch", "test"] = "batch") -> Curve:

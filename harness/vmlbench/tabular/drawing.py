@@ -23,10 +23,11 @@ class Draw:
     labels: Sequence[Any]
     own: int
     options: TableOptions
+    size: int = SIZE
 
     @property
     def _size(self) -> int:
-        return max(SIZE, 2 * len(self.labels))
+        return max(self.size, 2 * len(self.labels))
 
     def pool(self) -> list[int]:
         """Return the rows that may be drawn, in a random order with each class in its share."""

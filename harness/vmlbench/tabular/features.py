@@ -37,6 +37,11 @@ def encode(columns: Sequence[Column], train: Rows, rows: Rows) -> list[tuple[flo
     return list(map(tuple, encoder.transform(np.array(rows, object)).tolist()))
 
 
+def encode_texts(train: Sequence[str], texts: Sequence[str]) -> Any:
+    """Return an array of flags for rows that `encode` gives no numbers."""
+    return _flags(train).fit(train).transform(texts).toarray()
+
+
 def _is_category(values: Sequence[Value]) -> bool:
     return len(set(values)) <= len(values) / 2
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from vmlbench.errors import UsageError
 from vmlbench.tabular.column_types import ColumnReader
-from vmlbench.tabular.drawing import MIN_ROWS, Draw
+from vmlbench.tabular.drawing import MIN_ROWS, SIZE, Draw
 from vmlbench.tabular.file_formats import read_grid
 from vmlbench.tabular.grid import Grid, filled, name_key, some
 from vmlbench.tabular.inputs import choose_inputs
@@ -20,7 +20,8 @@ from vmlbench.tabular.targets import Targets, answers_in
 from vmlbench.tabular.values import Value, loose
 
 
-def read_table(options: TableOptions) -> Split:
+def read_table(options: TableOptions, size: int = SIZE) -> Split:
+    """`size` is the most rows on each side, unless the options give their own."""
     with _naming(title_of(options.table)):
         grid = read_grid(options.table, options)
         if options.test is not None:
@@ -28,7 +29,7 @@ def read_table(options: TableOptions) -> Split:
                 test = read_grid(options.test, options)
             test = test.held_out or replace(test, unit=f"test {test.unit}")
             grid = replace(grid, held_out=test)
-        return _Table(grid, options).split()
+        return _Table(grid, options, size).split()
 
 
 @contextmanager
@@ -40,8 +41,8 @@ def _naming(title: str) -> Iterator[None]:
 
 
 class _Table:
-    def __init__(self, grid: Grid, options: TableOptions) -> None:
-        self.grid, self.options = grid, options
+    def __init__(self, grid: Grid, options: TableOptions, size: int) -> None:
+        self.grid, self.options, self.size = grid, options, size
         self.notes = list(grid.notes)
         self.reader = ColumnReader(grid, options, self.notes)
         self.target = Targets(self.reader)
@@ -86,7 +87,7 @@ class _Table:
         self, targets: Sequence[Any], labels: Sequence[Any]
     ) -> tuple[list[int], dict[int, Sequence[Any]], list[int], list[int]]:
         """Return the inputs' positions, the cells of a pool of rows, and the two sides."""
-        draw = Draw(targets, labels, self.own, self.options)
+        draw = Draw(targets, labels, self.own, self.options, self.size)
         pool = draw.pool()
         cells = self._fetch(self.grid, [n for n in pool if n < self.own])
         alike = {n: tuple(map(loose, row)) for n, row in cells.items()}

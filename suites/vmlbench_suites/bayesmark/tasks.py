@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vmlbench.hpo.folds import Rows
 
 TRIALS = 30
+BUDGETS = (10, TRIALS)  # Those that the tables report.
 STARTS = 5
 LOADERS = {
     "breast": "load_breast_cancer",
@@ -53,7 +54,9 @@ def _load(data: str, name: str, seed: int, data_dir: Path | None) -> Problem:
         logged[seed] if seed < len(logged) else [*islice(uniform_draws(model.space, seed), STARTS)]
     )
     estimator = model.classifier if rows.has_classes else model.regressor
-    return CrossValidated(estimator, model.space, rows, starts=starts, fitter=fitter)
+    return CrossValidated(
+        estimator, model.space, rows, starts=starts, tested_after=BUDGETS, fitter=fitter
+    )
 
 
 TASKS = {

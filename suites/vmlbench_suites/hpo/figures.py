@@ -1,13 +1,12 @@
 """The figures of the tuning suites. Each draws the runs of one of their tables."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
 
 from vmlbench.analysis.board import Board
 from vmlbench.analysis.scores import Scores
 from vmlbench.hpo.searchers import Trial
 from vmlbench.hpo.tuning import read_trials
-from vmlbench.reporting.curves import runs_and_mean
+from vmlbench.reporting.curves import best_so_far
 from vmlbench.reporting.figure import Figure, Line, Mark, Panel, Points
 from vmlbench.reporting.names import for_entrant
 from vmlbench_suites.hpo.tables import ArticleTable, FairTable, FunctionsTable, with_budget
@@ -46,7 +45,7 @@ def against_random(title: str, table: ArticleTable, board: Board) -> Iterator[Fi
 def fair_progress(table: FairTable, board: Board) -> Iterator[Figure]:
     for entrant in board.entrants(table.arms):
         series = {label: board.scores(arm, entrant) for label, arm in table.searchers.items()}
-        lines = _best_so_far(series)
+        lines = best_so_far(series)
         lowest = min((y for line in lines for y in line.y if y is not None), default=0)
         zoom = (lowest - ZOOM / 20, lowest + ZOOM)
         panel = Panel(lines, "", "Trial", "Best validation error so far", y_range=zoom)
@@ -60,22 +59,12 @@ def functions_progress(table: FunctionsTable, board: Board) -> Iterator[Figure]:
         panels = []
         for arms in zip(*table.searchers.values(), strict=True):
             scores = (board.scores(arm, entrant) for arm in arms)
-            lines = _best_so_far(dict(zip(table.searchers, scores, strict=True)))
+            lines = best_so_far(dict(zip(table.searchers, scores, strict=True)))
             panels.append(Panel(lines, arms[0].task.name, "Trial", "Lowest so far", log_y=True))
         every = [board.scores(arm, entrant) for arm in table.arms]
         notes = [_means(every), "A line that reaches 0 leaves the chart."]
         gaps = [scores.gap for scores in every]
         yield for_entrant(Figure(table.title, panels, 4, notes, gaps, "progress"), entrant)
-
-
-def _best_so_far(series: Mapping[str, Scores]) -> list[Line]:
-    """Each searcher's mean alone: thin lines for so many would hide them."""
-    lines = []
-    for label, scores in series.items():
-        ranks = ([trial.rank for trial in read_trials(run.details())] for run in scores.runs)
-        curves = [dict(enumerate(accumulate(errors, min), 1)) for errors in ranks]
-        lines += runs_and_mean(curves, label, stairs=True)[-1:]
-    return lines
 
 
 def _means(series: Iterable[Scores]) -> str:

@@ -44,6 +44,7 @@ class ArticleTable:
         notes = [
             "The article's protocol: errors are on the test split, which also steers the search. "
             "A tie is not a win.",
+            *self._fewer_searches(board),
             *self._published_against_ours(board),
         ]
         if sections := _sections(board, self.arms, self._rows):
@@ -69,6 +70,15 @@ class ArticleTable:
                 yield [Cell(label + seed), _median(alone, published.error), beats]
             if not scores.runs:
                 yield [Cell(label), _median(scores, published.error), _beats(None, scores, theirs)]
+
+    def _fewer_searches(self, board: Board) -> Iterator[str]:
+        for entrant in board.entrants([self.random[0]]):
+            if 0 < (made := len(board.scores(self.random[0], entrant).runs)) < SEARCHES:
+                where = f"In {entrant.label}, the" if entrant.label else "The"
+                yield (
+                    f"{where} median and the wins rest on only {made} of the article's {SEARCHES} "
+                    f"random searches. The published numbers rest on all {SEARCHES}."
+                )
 
     def _published_against_ours(self, board: Board) -> Iterator[str]:
         for entrant in board.entrants([self.random[0]]):
