@@ -222,3 +222,8 @@ def test_the_candidate_that_was_taken_is_the_one_asked_about(run, server, result
     vmlbench.ask(stored.id, "Why?", results=results)
     taken = stored.details()["steps"][0]["description"]
     assert text_of(server.requests[-1]["messages"][-2]).endswith(taken)
+
+
+def test_runs_that_differ_by_rounding_alone_show_no_spread(cli, prices):
+    ran = cli("run", prices, "--target", "Price", "--method", "sklearn", "--seeds", 3)
+    assert "± 0\n" in ran.out

@@ -124,8 +124,10 @@ class Scores:
 
     @property
     def spread(self) -> float | None:
-        """The sample standard deviation."""
-        return stdev(self.values) if len(self.values) > 1 else None
+        """The sample standard deviation. Values that differ by rounding alone have none."""
+        if len(values := self.values) < 2:
+            return None
+        return 0.0 if math.isclose(min(values), max(values), rel_tol=1e-12) else stdev(values)
 
     def share(self, name: str) -> float | None:
         """Average a share of the test, such as `unanswered`, over the runs that have it."""
