@@ -12,11 +12,15 @@ from vmlbench import LearnerMethod, Model
 from vmlbench.backends.spec import SETTINGS as MODEL_SETTINGS
 from vmlbench.hpo.methods import Search
 from vmlbench.methods.supervised import SupervisedMethod
+from vmlbench.tabular.options import TableOptions
 
 INTRODUCTION = """Change a setting with `--set KEY=VALUE`, or `settings={...}` in Python. A task or
 a suite may have other defaults than these, as classification has five epochs.
 [Methods and prompts](../settings.md) explains how the settings work together."""
 MODELS = "These go in [the models file](../backends.md#the-models-file), not in `--set`."
+TABLES = (
+    "These overrule [what vmlbench chooses](../own-data.md#what-it-chooses) for your own table."
+)
 FAMILIES = {
     SupervisedMethod: "Every learning method",
     LearnerMethod: "Every method with a learner",
@@ -38,6 +42,7 @@ def page() -> str:
     for options in dict.fromkeys(task.options for task in registry.tasks.values() if task.options):
         tasks = (f"`{name}`" for name, task in registry.tasks.items() if task.options is options)
         blocks += [f"For {', '.join(tasks)}:", _table(options, options.model_fields)]
+    blocks += ["## Tables", TABLES, _table(TableOptions, TableOptions.model_fields)]
     models = (name for name in Model.model_fields if name in MODEL_SETTINGS)
     return document("Settings", INTRODUCTION, *blocks, "## Models", MODELS, _table(Model, models))
 
@@ -71,7 +76,8 @@ def meaning(model: Any, name: str) -> str:
 def _table(model: type[BaseModel], names: Iterable[str]) -> str:
     def row(name: str) -> list[str]:
         field = model.model_fields[name]
-        default = "" if field.default in (None, "", (), {}) else json.dumps(field.default)
+        has_none = field.is_required() or field.default in (None, "", (), {})
+        default = "" if has_none else json.dumps(field.default)
         text = prose(meaning(model, name)) + choices(_literals(field.annotation))
         return [f"`{name}`", default.strip('"'), text]
 

@@ -40,20 +40,26 @@ class Keys(BaseModel, frozen=True, extra="forbid", coerce_numbers_to_str=True):
 
 
 class TableOptions(Keys, frozen=True):
-    table: Table
-    target: str = Field(min_length=1)
-    test: Table = None  # The test rows, if they aren't drawn from `table`.
-    metric: str | None = None
-    kind: Literal["regression", "classification", "text"] | None = None
-    columns: Names = ()  # The inputs, in the order in which prompts show them.
-    ignore: Names = ()
-    text: Names = ()  # Columns that are taken as written.
-    train_size: int | None = Field(default=None, ge=2, le=MAX_ROWS)
-    test_size: int | None = Field(default=None, ge=1, le=MAX_ROWS)
-    skip_unlabelled: bool = False
-    header: bool | None = None  # Whether a row names the columns.
-    sheet: str | None = None
-    subset: str | None = None  # A configuration of a data set.
-    encoding: str = "utf-8-sig"
-    decimal: Literal[".", ","] | None = None
-    dates: Literal["day-first", "month-first"] | None = None
+    table: Table = Field(description="In a suite's file: a path, or a `datasets` name.")
+    target: str = Field(min_length=1, description="The column to predict.")
+    test: Table = Field(default=None, description="A table of the test rows.")
+    metric: str | None = Field(default=None, description="What the predictions are scored by.")
+    kind: Literal["regression", "classification", "text"] | None = Field(
+        default=None, description="The kind of task."
+    )
+    columns: Names = Field(default=(), description="The inputs, in order, as in `Town,Area`.")
+    ignore: Names = Field(default=(), description="Columns to leave out.")
+    text: Names = Field(default=(), description="Columns to take as written.")
+    train_size: int | None = Field(default=None, ge=2, le=MAX_ROWS, description="Training rows.")
+    test_size: int | None = Field(default=None, ge=1, le=MAX_ROWS, description="Test rows.")
+    skip_unlabelled: bool = Field(default=False, description="Leave out rows with no target.")
+    header: bool | None = Field(default=None, description="Whether a row names the columns.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+    subset: str | None = Field(default=None, description="The configuration of a `datasets` name.")
+    encoding: str = Field(default="utf-8-sig", description="Of a text file, such as `cp1252`.")
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark, where the file leaves `1.250` open."
+    )
+    dates: Literal["day-first", "month-first"] | None = Field(
+        default=None, description="Their order, where the file leaves `01/02/2024` open."
+    )
