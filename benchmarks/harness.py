@@ -2,14 +2,14 @@
 
 import json
 import os
+import pty
 import subprocess
 import sys
 import threading
 import time
 import zlib
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from random import Random
-from tempfile import TemporaryFile
 from typing import NamedTuple
 from urllib.request import urlopen
 
@@ -29,20 +29,25 @@ class Cost(NamedTuple):
 
 
 def measure(command):
-    """Run a command to its end, with progress drawn as on a terminal."""
-    environment = os.environ | {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1"}
+    """Run a command to its end, with its progress drawn on a terminal."""
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
-    with TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{command} failed:\n{errors.read()[-3000:].decode(errors='replace')}")
+    screen, terminal = pty.openpty()
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=terminal, env=environment
+    )
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # Linux's word for the end of a terminal's output.
+        while more := os.read(screen, 65536):
+            shown = (shown + more)[-3000:]
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    os.close(screen)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{command} failed:\n{shown.decode(errors='replace')}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
 

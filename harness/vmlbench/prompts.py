@@ -106,9 +106,11 @@ def _compile(name: str, source: str) -> "Template":
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_mark_image
     )
     try:
-        return environment.from_string(source)
+        template = environment.from_string(source)
     except TemplateSyntaxError as error:
         raise UsageError(f"{name}.j2, line {error.lineno}: {error.message}") from None
+    template.globals = dict(template.globals)  # Each rendering copies them, which a chain slows.
+    return template
 
 
 def _mark_image(value: object) -> object:

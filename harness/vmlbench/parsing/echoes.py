@@ -1,7 +1,7 @@
 """Where a reply ends: small models often go on, after their answer, to copy the prompt."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import structs
 
@@ -28,7 +28,12 @@ def answer_of(reply: Reply, end: str) -> str:
 
 def up_to_end(reply: Reply, end: str) -> Reply:
     """Return the reply as a model would have given it that can stop where `end` matches."""
-    answer = re.match(end, without_thinking(reply.text)) if end else None
+    answer = _match_end(reply.text, end) if end else None
     if answer and reply.finish in ("stop", "length"):
         return structs.replace(reply, text=answer[0], finish="stop")
     return reply
+
+
+@lru_cache(maxsize=4)  # The journal and the reader each look for the end of a new reply.
+def _match_end(text: str, end: str) -> re.Match[str] | None:
+    return re.match(end, without_thinking(text))

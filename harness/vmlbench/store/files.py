@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
@@ -58,6 +59,12 @@ def write_bytes(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def write_all(file: FileIO, content: bytes) -> None:
+    """A file with no buffer may take only a part at a time."""
+    while content:
+        content = content[file.write(content) :]
 
 
 def read_bytes(path: Path) -> bytes:

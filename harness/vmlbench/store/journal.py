@@ -13,7 +13,7 @@ from msgspec import structs
 
 from vmlbench.chat import Record, Reply
 from vmlbench.errors import StoreError
-from vmlbench.store.files import read_bytes, reading, write_bytes, writing
+from vmlbench.store.files import read_bytes, reading, write_all, write_bytes, writing
 from vmlbench.support.hashing import digest
 
 
@@ -78,10 +78,10 @@ class Journal:
         self._entries[entry.place] = entry
 
     def _write(self, line: bytes) -> None:
-        with writing(self._open_file), self._open_file.open("ab") as file:
+        with writing(self._open_file), self._open_file.open("ab", buffering=0) as file:
             if file.tell() != self._size:  # A kill or a full disk tore the last line.
                 os.ftruncate(file.fileno(), self._size)
-            file.write(line)
+            write_all(file, line)
         self._size += len(line)
 
     def compress(self) -> None:

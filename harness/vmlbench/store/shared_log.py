@@ -9,7 +9,7 @@ from uuid import uuid4
 import msgspec
 from filelock import lock_descriptor, unlock_descriptor
 
-from vmlbench.store.files import write_bytes, writing
+from vmlbench.store.files import write_all, write_bytes, writing
 
 T = TypeVar("T")
 
@@ -69,9 +69,8 @@ class SharedLog(Generic[T]):
             content = _encoder.encode_lines(self._new)
             if not edition:
                 content = (edition := _new_edition()) + content
-            while content:
-                written = file.write(content)
-                content, self._size = content[written:], self._size + written
+            write_all(file, content)
+            self._size += len(content)
             self._edition = edition
 
     def add(self, line: T) -> None:
