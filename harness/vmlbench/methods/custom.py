@@ -53,8 +53,10 @@ def _method(function: Improve, calls: int, predictions: bool) -> type[VML]:
 
         @model_validator(mode="after")
         def _has_one_proposer(self) -> Self:
-            if self.formula or self.indirect:
-                raise ValueError("its function makes the updates, so drop formula and indirect")
+            if self.formula or self.indirect or self.concise:
+                raise ValueError(
+                    "its function makes the updates, so drop formula, indirect and concise"
+                )
             return self
 
         def proposer(self) -> Proposer:

@@ -34,6 +34,8 @@ class Ensemble(VML, frozen=True):
     def _keeps_every_sample(self) -> Self:
         if self.holdout:
             raise ValueError("an ensemble keeps every sample, so it takes no holdout")
+        if self.concise:
+            raise ValueError("an ensemble weighs whole replies, so it takes no concise")
         if self.formula:
             raise ValueError("an ensemble weighs descriptions in words, so it takes no formula")
         if self.training_budget:

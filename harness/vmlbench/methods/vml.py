@@ -11,9 +11,11 @@ from vmlbench.learning.dataset import Dataset, Example
 from vmlbench.method import Calls, Earlier, Outcome
 from vmlbench.methods.learner import LearnerMethod, tested_grid
 from vmlbench.methods.parts.base import Proposer, Sampling, Workload
+from vmlbench.methods.parts.concise import ConciseProposer
 from vmlbench.methods.parts.merges import Append, Merge, Rewrite, Summarize
 from vmlbench.methods.parts.predictors import Predictor, PromptedPredictor, Query
 from vmlbench.methods.parts.prompted import DirectProposer, IndirectProposer, Steering
+from vmlbench.methods.parts.racing import Race
 from vmlbench.methods.parts.selections import Always, Holdout, Selection
 from vmlbench.methods.supervised import HoldoutShare, held_out
 from vmlbench.methods.training import Parts, Schedule, Training
@@ -47,6 +49,15 @@ class VML(LearnerMethod, frozen=True):
     reuse: Annotated[bool, Earlier(False)] = Field(
         default=False, description="In training, pay for a description once on each input."
     )
+    racing: Annotated[bool, Earlier(False)] = Field(
+        default=False, description="Drop weak candidates after a few examples of the holdout."
+    )
+    concise: Annotated[bool, Earlier(False)] = Field(
+        default=False, description="Ask for one sentence, from the batch and the learner's errors."
+    )
+    examples: Annotated[int, Earlier(0)] = Field(
+        default=0, ge=0, description="With `concise`, solved examples that follow the sentence."
+    )
     patience: Annotated[int, Earlier(0)] = Field(
         default=0, ge=0, description="If not 0, stop after so many steps with no better update."
     )
@@ -76,6 +87,14 @@ class VML(LearnerMethod, frozen=True):
             raise ValueError("several candidates need a holdout to choose by, such as holdout=20")
         if self.patience and not self.holdout:
             raise ValueError("patience needs a holdout to judge by, such as holdout=20")
+        if self.racing and not (self.holdout and self.reuse):
+            raise ValueError("racing needs a holdout and reuse=true")
+        if self.examples and not self.concise:
+            raise ValueError("examples follow a concise description, so set concise=true")
+        if self.formula and (self.racing or self.concise):
+            raise ValueError("a formula has its own prompt and choice, so drop concise and racing")
+        if self.concise and (self.indirect or self.steering or self.update != "rewrite"):
+            raise ValueError("concise has one short prompt, so drop indirect, update and steering")
         if self.formula and (self.interpreter or self.indirect or self.update != "rewrite"):
             raise ValueError("a formula is written whole, so drop interpreter, indirect and update")
         if self.momentum and not self.history:
@@ -98,6 +117,12 @@ class VML(LearnerMethod, frozen=True):
     def sampling(self) -> Sampling:
         return Sampling(self.optimizer_tokens, self.optimizer_temperature)
 
+    @property
+    def steering(self) -> Steering:
+        return Steering(
+            self.loss_feedback, self.step_size, self.momentum, self.max_words, self.guidance
+        )
+
     def predictor(self) -> Predictor:
         if self.formula:
             from vmlbench.methods.parts.formula import FormulaPredictor
@@ -106,15 +131,16 @@ class VML(LearnerMethod, frozen=True):
         return PromptedPredictor(self, {} if self.reuse else None)
 
     def proposer(self) -> Proposer:
+        if self.concise:
+            return ConciseProposer(self.sampling, self.examples, self.prefill)
         kind = IndirectProposer if self.indirect else DirectProposer
         if self.formula:
             from vmlbench.methods.parts.formula import FormulaProposer
 
             kind = FormulaProposer
-        steering = Steering(
-            self.loss_feedback, self.step_size, self.momentum, self.max_words, self.guidance
+        return kind(
+            self.sampling, self.steering, self.history, self.update != "rewrite", self.start
         )
-        return kind(self.sampling, steering, self.history, self.update != "rewrite", self.start)
 
     def merge(self) -> Merge:
         if self.update == "summarize":
@@ -125,7 +151,7 @@ class VML(LearnerMethod, frozen=True):
         if not (size := held_out(data, self.holdout, self.holdout_share)):
             return Always()
         in_turn = self.reuse or bool(self.training_budget)
-        return Holdout(size, self.candidates, self.patience, in_turn)
+        return (Race if self.racing else Holdout)(size, self.candidates, self.patience, in_turn)
 
     def schedule(self, data: Dataset, tests: frozenset[str]) -> Schedule:
         """Every epoch has the same order."""

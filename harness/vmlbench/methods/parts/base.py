@@ -54,6 +54,11 @@ class Review:
     tried: Sequence[Tried]  # The descriptions that were scored on the whole holdout, best first.
     rounds_left: int
 
+    @property
+    def given(self) -> str:
+        """The task's definition and prior."""
+        return self.theta.removesuffix(self.description).strip()
+
 
 @dataclass(frozen=True)
 class Proposal:

@@ -73,10 +73,9 @@ class FunctionProposer(Proposer):
         pairs = zip_longest(review.batch, review.predictions)
         answer = review.context.data.answer
         rows = [Row(each.shown, prediction, answer.reference(each.y)) for each, prediction in pairs]
-        given = review.theta.removesuffix(review.description).strip()
         score = math.nan if review.score is None else review.score
-        shown = {"rows": rows, "score": score, "step": review.step, "given": given}
-        batch = ScoredBatch(rows, score, review.step, given, review.tried)
+        shown = {"rows": rows, "score": score, "step": review.step, "given": review.given}
+        batch = ScoredBatch(rows, score, review.step, review.given, review.tried)
 
         async def propose_one(number: int) -> Proposal:
             place, inputs = f"update/{review.step}/{number}", [review.description, shown]
