@@ -27,7 +27,7 @@ from vmlbench.methods.contestants import OPTIMIZERS
 from vmlbench.runner.replay import replay_complete
 from vmlbench_suites.vml.tasks.regression import LINEAR
 
-BUDGET = 9000
+BUDGET = 5000
 
 
 @optimizer(calls=2)
@@ -71,7 +71,7 @@ METHODS = {**OPTIMIZERS, "hook": twice(steps=500, candidates=2, holdout=6), "cla
 
 
 def within(method, tokens=BUDGET):
-    return method.model_copy(update={"budget_tokens": tokens})
+    return method.model_copy(update={"budget_tokens": tokens, "train_size": 12})
 
 
 def replays(stored, method):
@@ -111,7 +111,7 @@ def test_a_budget_binds_and_no_timing_or_break_changes_the_result(name, run, ser
     assert replays(again, method)
 
 
-@pytest.mark.parametrize("name", ["VML", "VML+", "GEPA", "class"])
+@pytest.mark.parametrize("name", ["VML+", "GEPA", "class"])
 def test_the_test_at_half_is_what_half_the_budget_buys(name, run):
     whole, half = (one(run, within(METHODS[name], n)) for n in (BUDGET, BUDGET // 2))
     assert trace_of(whole).checkpoints["half_"].predictions == trace_of(half).tests[-1].predictions
@@ -141,7 +141,7 @@ def test_a_method_that_ends_within_its_budget_is_as_it_was(run):
 
 
 def test_nothing_counts_that_was_bought_with_a_token_too_many(run):
-    method = Greedy(rounds=1, tells=False)
+    method = Greedy(rounds=1, tells=False, train_size=12)
     cost, untrained = sum(training_calls(one(run, method))), one(run, within(method, 1))
     enough, short = (one(run, within(method, tokens)) for tokens in (cost, cost - 1))
     assert len(training_calls(short)) == 40

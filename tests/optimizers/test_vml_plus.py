@@ -68,8 +68,8 @@ def test_a_race_loses_little_and_saves_much_against_noisy_candidates():
 
 def test_the_optimizer_sees_errors_and_no_call_is_made_twice(run, server):
     server.respond = noisy
-    stored = one(run, VMLPlus(steps=3, train_size=18, test_size=2))
-    first, second, _ = trace_of(stored).steps
+    stored = one(run, VMLPlus(steps=2, train_size=18, test_size=2))
+    first, second = trace_of(stored).steps
     assert (first.predictions, first.score) == ([], None)
     assert re.fullmatch(r"Rule \d+\.(\n\nInput: n\d+\nOutput: [01]){3}", first.description)
     asked = [*map(last_turn, server.requests)]

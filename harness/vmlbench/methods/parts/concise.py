@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from vmlbench.asking import ask_for_text
@@ -51,15 +52,17 @@ class ConciseProposer(Proposer):
         rows, errors = _rows(review)
         shown = [(row.input, row.target) for row in rows]
         others = [each for each in review.tried if each.description != review.description]
+        rivals = [self._sentences.get(each.description, "") for each in others[:RIVALS]]
+        # A small model tends to copy a sentence that it is shown, so few calls show the rivals.
+        views = [(errors, []), ([], []), (errors, rivals), ([], [])]
         values = {
             "given": review.given,
             "examples": shown,
             "instruction": self._sentences.get(review.description, ""),
-            "rivals": [self._sentences.get(each.description, "") for each in others[:RIVALS]],
         }
         sentences = await gather(
-            self._ask(review, number, errors=[] if number % 2 else errors, **values)
-            for number in range(count)
+            self._ask(review, number, errors=view[0], rivals=view[1], **values)
+            for number, view in zip(range(count), cycle(views))
         )
         solved = [(row.input, row.target) for row in dict.fromkeys([*errors, *rows])]
         return [self._proposal(review, text, solved[: self.examples]) for text in sentences if text]
