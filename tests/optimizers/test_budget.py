@@ -71,7 +71,8 @@ METHODS = {**OPTIMIZERS, "hook": twice(steps=500, candidates=2, holdout=6), "cla
 
 
 def within(method, tokens=BUDGET):
-    return method.model_copy(update={"budget_tokens": tokens, "train_size": 12})
+    smaller = {name: 8 for name in ("holdout", "judges") if getattr(method, name, 0)}
+    return method.model_copy(update={"budget_tokens": tokens, **smaller})
 
 
 def replays(stored, method):
@@ -141,7 +142,7 @@ def test_a_method_that_ends_within_its_budget_is_as_it_was(run):
 
 
 def test_nothing_counts_that_was_bought_with_a_token_too_many(run):
-    method = Greedy(rounds=1, tells=False, train_size=12)
+    method = Greedy(rounds=1, tells=False)
     cost, untrained = sum(training_calls(one(run, method))), one(run, within(method, 1))
     enough, short = (one(run, within(method, tokens)) for tokens in (cost, cost - 1))
     assert len(training_calls(short)) == 40
