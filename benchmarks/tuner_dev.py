@@ -29,7 +29,7 @@ FAMILIES = {
     "boosting": ("boosting",),
     "network": ("network",),
 }
-PORTFOLIO_SIZE = 4
+PORTFOLIO_SIZE = 3  # After 10 trials, 2 did worse, and 4 and 5 no better.
 GIVEN_TRIALS = 5
 SURFACES = 24
 
@@ -38,6 +38,7 @@ SURFACES = 24
 def regrets(kind):
     """Return a stand-in for the fits: from configurations, their regret on each data set."""
     configs, errors = table(kind)
+    errors = errors.clip(max=1.5)  # A fit that diverged would make all the others look alike.
     best, worst = np.nanmin(errors, axis=0), np.nanmax(errors, axis=0)
     shares = np.nan_to_num((errors - best) / np.maximum(worst - best, 1e-9), nan=1)
     cube = Cube(SPACES[kind])

@@ -42,9 +42,9 @@ SPACES = {
     },
 }
 # The configurations of a table: drawn at random, then near the best of each data set in turn.
-DRAWN_AND_BRED = {"tree": (60, 200), "forest": (50, 130), "svm": (50, 30), "network": (50, 110)}
-RATES = [1e-4, 3e-3, 0.03, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.5, 10.0]
-ROUNDS = [10, 20, 35, 50, 65, 80, 100]
+DRAWN_AND_BRED = {"tree": (60, 200), "forest": (16, 48), "svm": (50, 30), "network": (50, 27)}
+RATES = [1e-3, 0.05, 0.2, 0.5, 1.0, 2.0, 10.0]
+ROUNDS = [10, 30, 60, 100]
 
 
 @dataclass
@@ -124,8 +124,11 @@ def errors(kind, config, data):
             model = data.fitted(estimator(kind, data.regression, config))
             if kind != "boosting":
                 return [data.error(model.predict(data.x[:VALIDATION_ROWS]))]
-            stages = list(model.staged_predict(data.x[:VALIDATION_ROWS]))
-            return [data.error(stages[:rounds][-1]) for rounds in ROUNDS]
+            found = []
+            for rounds in reversed(ROUNDS):  # A regressor's `staged_predict` takes quadratic time.
+                del model.estimators_[rounds:]
+                found.insert(0, data.error(model.predict(data.x[:VALIDATION_ROWS])))
+            return found
     except ValueError:
         return [np.nan] * (len(ROUNDS) if kind == "boosting" else 1)
 
@@ -157,7 +160,9 @@ def _bred(kind):
     while len(configs) < drawn + bred:
         point = chance.uniform(-0.2, 1.2, size)  # The ends of a range get their share.
         if len(configs) >= drawn:
-            best = configs[np.nanargmin(rows, axis=0)[len(configs) % DATA_SETS]]
+            from_trees = kind == "forest" and len(configs) < drawn + DATA_SETS  # A head start.
+            parents, scores = table("tree") if from_trees else (configs, rows)
+            best = parents[np.nanargmin(scores, axis=0)[len(configs) % DATA_SETS]]
             near = cube.points([best])[0] + chance.normal(0, 0.25, size) * (
                 chance.random(size) < 0.4
             )

@@ -15,7 +15,6 @@ from vmlbench.hpo.tuner.surrogate import Surrogate
 
 CANDIDATES = 300  # Of each kind.
 TRUST = 4  # Advice is taken if it promises 1/TRUST of what the surrogate's own choice does.
-GATE = 0.0
 
 
 class Chooser:
@@ -53,7 +52,7 @@ class Chooser:
         own = promise(points)
 
         if len(advised):
-            plausible = surrogate.mean(cube.features(advised)) < surrogate.typical + GATE
+            plausible = surrogate.mean(cube.features(advised)) < surrogate.typical
             theirs = np.where(plausible, promise(advised), -1)
             if theirs.max() * self._trust() > max(own.max(), 0):
                 return self._trial(advised[theirs.argmax()], LLM)

@@ -13,9 +13,8 @@ from vmlbench.hpo.tuner.cube import Array
 
 MOST_TRIALS = 80  # Of more, the best half and an even sample of the rest are fitted.
 LENGTH = 0.4  # The likeliest length scale, over the root of the number of columns.
-NOISE = 1e-3
+NOISE = 1e-3  # The likeliest variance of the noise.
 PESSIMISM = 0.5  # Far from all trials, the error is expected this far from the mean to the worst.
-KNEE = 1.0
 
 
 class Surrogate:
@@ -61,7 +60,7 @@ def _evened(errors: Array) -> Array:
     losses = np.zeros(len(errors))
     if finite.any():
         gaps = errors[finite] / 4 - errors[finite].min() / 4  # Quarters can't overflow.
-        knee = KNEE * np.median(gaps[gaps > 0]) if gaps.any() else 1.0
+        knee = np.median(gaps[gaps > 0]) if gaps.any() else 1.0
         losses[finite] = np.logaddexp(np.log(knee), np.log(gaps, where=gaps > 0, out=gaps - np.inf))
         losses[~finite] = losses[finite].max() + 0.2
     standardised: Array = (losses - losses.mean()) / max(losses.std(), 1e-9)
