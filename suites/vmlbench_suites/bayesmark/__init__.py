@@ -1,6 +1,7 @@
 """The Bayesmark tasks of LLAMBO (Liu et al., ICLR 2024)."""
 
 from vmlbench.hpo.methods import Defaults, FlamlSearch, GpSearch, LlmSearch, RandomSearch, TpeSearch
+from vmlbench.hpo.tuner.methods import LlmTunerSearch, TunerSearch
 from vmlbench.suite import Arm, Suite
 from vmlbench_suites.bayesmark.tasks import TASKS
 
@@ -10,6 +11,8 @@ SEARCHERS = {
     "GP": GpSearch(),
     "FLAML": FlamlSearch(),
     "LLM": LlmSearch(),
+    "Tuner": TunerSearch(),
+    "Tuner with LLM": LlmTunerSearch(),
 }
 ARMS = {
     "Defaults": [Arm(task, Defaults(), seeds=1) for task in TASKS.values()],
