@@ -5,11 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from pydantic import BaseModel
-
-from vmlbench.support.validation import validated
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 
 class Data(Protocol):
@@ -77,7 +76,7 @@ class Task(Generic[DataT]):
     # Tells, from the folder of `--data-dir`, whether `load` can do without a download.
     available: Callable[[Path | None], bool] = field(default=lambda data_dir: True)
     # Its fields are settings of the data. Runs store them beside the method's.
-    options: type[BaseModel] | None = field(default=None, kw_only=True)
+    options: "type[BaseModel] | None" = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "load", partial(_load_scored, self.load, self.metric))
@@ -86,6 +85,8 @@ class Task(Generic[DataT]):
         """Return the value of each option: the one in `settings`, or else its default."""
         if not self.options:
             return {}
+        from vmlbench.support.validation import validated
+
         given = {key: settings[key] for key in self.options.model_fields if key in settings}
         return validated(self.options, given, "setting").model_dump(mode="json")
 

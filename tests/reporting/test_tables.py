@@ -145,7 +145,8 @@ def test_no_command_is_offered_that_would_run_other_settings(stored):
         "table-1", results=stored, task=["blobs", "sine", "linear"], method="vml", model="a"
     )
     assert table.commands
-    assert not [each for each in table.commands if "sine" in each and "run priors" not in each]
+    suites = {each.split()[2] for each in table.commands if "sine" in each}
+    assert suites <= {"priors", "fresh"}  # These have plain VML on it.
 
 
 def test_the_command_prints_a_format_and_names_mistakes(cli, stored):
