@@ -25,7 +25,7 @@ def quality(run, share):
 
 
 if __name__ == "__main__":
-    seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 12
+    seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 24
     suite = vmlbench.Suite("search", "", [vmlbench.Arm(TASK, m) for m in OPTIMIZERS.values()])
     with LlmServer(noisy, record=False) as server, tempfile.TemporaryDirectory() as results:
         options = {"model": f"openai:noisy@{server.url}", "results": results, "seeds": seeds}
