@@ -33,7 +33,9 @@ def _section(name: str) -> Iterator[str]:
 
 def _row(argument: Argument) -> list[str]:
     usage, default = argument.name, argument.field_info.default
-    if usage.startswith("--") and not argument.is_flag():
+    if argument.field_info.is_positional:
+        usage = usage.removeprefix("--").upper()
+    elif not argument.is_flag():
         kinds = (argument.hint, *get_args(argument.hint))
         usage += " " + next((VALUES[kind] for kind in kinds if kind in VALUES), "TEXT")
     if argument.token_count()[1] or argument.field_info.kind is Parameter.VAR_POSITIONAL:

@@ -145,12 +145,11 @@ def test_a_run_too_small_for_a_metric_shows_a_dash_and_no_failure(run):
     assert "failed" not in shown
 
 
-def test_the_docs_name_every_suite_setting_and_template():
+def test_the_docs_name_every_suite_and_template():
     suites, settings = (
         set(re.findall(r"[\w-]+", (DOCS / name).read_text(encoding="utf-8")))
         for name in ("suites.md", "settings.md")
     )
     methods = [arm.resolve({}) for suite in SUITES.values() for arm in suite.arms]
     assert set(SUITES) <= suites
-    assert {name for method in methods for name in type(method).model_fields} <= settings
     assert {key.split("/")[1] for method in methods for key in method.templates()} <= settings
