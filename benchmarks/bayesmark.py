@@ -32,9 +32,10 @@ UPSTREAM = {
     "MLP_SGD": "mlp",
     "AdaBoost": "adaboost",
 }
-# The reference search's trials. Half are a Sobol design, and half refine its best points.
-BUDGETS = {"tree": 1024, "forest": 256, "svm": 128, "mlp": 128, "adaboost": 128}
-ROUNDS, PARENTS, FIRST_STEP, SHRINKING = 8, 4, 0.25, 0.8
+# The reference search: the points of a Sobol design, and the rounds that refine its best ones.
+BUDGETS = {"tree": (512, 8), "svm": (64, 8), "forest": (64, 5), "mlp": (32, 4), "adaboost": (32, 4)}
+ROUND_SHARE = 8  # A round has an eighth as many points as the design.
+PARENTS, FIRST_STEP, SHRINKING = 4, 0.25, 0.8
 SECONDS = 3600
 
 app = App()
@@ -111,13 +112,13 @@ def bounds(*models: str) -> None:
     found = json.loads(regret.BOUNDS.read_bytes()) if models else {}
 
     async def search(name):
-        found[name] = await _reference(TASKS[name].load(0, None), BUDGETS[name.rpartition("-")[2]])
+        found[name] = await _reference(TASKS[name].load(0, None), *BUDGETS[name.rpartition("-")[2]])
 
     _together(search(name) for name in TASKS if name.rpartition("-")[2] in (models or MODELS))
     _write(regret.BOUNDS, dict(sorted(found.items())))
 
 
-async def _reference(problem, budget: int) -> dict:
+async def _reference(problem, size: int, rounds: int) -> dict:
     chance, space = np.random.default_rng(0), problem.space
 
     def config(point):
@@ -130,11 +131,11 @@ async def _reference(problem, budget: int) -> dict:
             return math.inf, point.tolist()
 
     async with problem.evaluator() as evaluate:
-        design = qmc.Sobol(len(space), seed=0).random(budget // 2)
+        design = qmc.Sobol(len(space), seed=0).random(size)
         tried = await asyncio.gather(*map(scored, design))
-        for number in range(ROUNDS):
+        for number in range(rounds):
             best = [point for _, point in sorted(tried, key=lambda each: each[0])[:PARENTS]]
-            parents = chance.choice(best, budget // 2 // ROUNDS)
+            parents = chance.choice(best, size // ROUND_SHARE)
             points = chance.normal(parents, FIRST_STEP * SHRINKING**number).clip(0, 1)
             tried += await asyncio.gather(*map(scored, points))
         lowest, point = min(tried, key=lambda each: each[0])

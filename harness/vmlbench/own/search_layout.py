@@ -132,7 +132,9 @@ def _configuration(search: OwnSearch, run: StoredRun, trial: Trial) -> Table:
         ),
     ]
     errors = [number(error, BEST_ERROR, 4) for error in (trial.error, trial.test_error)]
-    scaling = "and all inputs are then standardised" if search.standardize else "and none is scaled"
+    scaling = (
+        "and all inputs are then standardised" if search.standardize else "and nothing is scaled"
+    )
     notes = [
         f"The lowest cross-validated {error_name(search.metric)} of all trials, {errors[0]}, in "
         f"the run {run.id}. Held out: {errors[1]}.",

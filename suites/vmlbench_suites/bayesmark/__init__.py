@@ -1,30 +1,17 @@
 """The Bayesmark tasks of LLAMBO (Liu et al., ICLR 2024)."""
 
-from vmlbench.hpo.methods import Defaults, FlamlSearch, GpSearch, LlmSearch, RandomSearch, TpeSearch
-from vmlbench.hpo.tuner.methods import LlmTunerSearch, TunerSearch
-from vmlbench.suite import Arm, Suite
-from vmlbench_suites.bayesmark.tasks import TASKS
-
-SEARCHERS = {
-    "Random": RandomSearch(),
-    "TPE": TpeSearch(),
-    "GP": GpSearch(),
-    "FLAML": FlamlSearch(),
-    "LLM": LlmSearch(),
-    "Tuner": TunerSearch(),
-    "Tuner with LLM": LlmTunerSearch(),
-}
-ARMS = {
-    "Defaults": [Arm(task, Defaults(), seeds=1) for task in TASKS.values()],
-    **{
-        label: [Arm(task, method) for task in TASKS.values()] for label, method in SEARCHERS.items()
-    },
-}
+from vmlbench.suite import Suite
+from vmlbench_suites.bayesmark.arms import ARMS
+from vmlbench_suites.bayesmark.figures import curves
+from vmlbench_suites.bayesmark.tables import headline, tables
 
 HPO_BAYESMARK = Suite(
     "hpo-bayesmark",
     "Tuners on 25 quick tasks, against LLAMBO's published logs.",
     [arm for arms in ARMS.values() for arm in arms],
+    tables=[tables],
+    figures=[curves],
+    headlines=[headline],
     reproduces="Liu et al. (LLAMBO)",
     needs="the hpo extra",
     model_optional=True,
