@@ -11,7 +11,6 @@ from vmlbench.methods.vml import VML
 from vmlbench.suite import Arm
 from vmlbench.task import Task
 from vmlbench_suites.beyond.tasks import ANIMALS, DECAY, MOONS
-from vmlbench_suites.vml.suites import quickstart
 from vmlbench_suites.vml.tasks.plane import CIRCLES
 from vmlbench_suites.vml.tasks.regression import LINEAR, POLYNOMIAL, SINE, SINE_PRIOR
 from vmlbench_suites.vml.tasks.text import NAMES
@@ -30,8 +29,17 @@ FORMULA = VML(
     optimizer_temperature=1,
     optimizer_tokens=96,
 )
-WORDS = quickstart.METHOD.model_copy(
-    update={"batch_size": 16, "candidates": 3, "holdout": 12, "patience": 1}
+WORDS = VML(
+    prompt_set="brief",
+    prefill=True,
+    steps=2,
+    batch_size=16,
+    history=0,
+    candidates=3,
+    holdout=12,
+    patience=1,
+    learner_tokens=64,
+    optimizer_tokens=64,
 )
 
 

@@ -21,6 +21,9 @@ METHOD = VML(
     history=0,
     candidates=4,
     holdout=14,
+    racing=True,
+    reuse=True,
+    patience=2,
     learner_tokens=64,
     optimizer_tokens=64,
 )
