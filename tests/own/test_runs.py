@@ -82,7 +82,7 @@ def test_text_is_sorted_into_many_classes(run, write, server):
         (["llms", "--target", "Price"], "one table"),
         (["table.csv", "llms", "--target", "Price"], "one table"),
         (["table.csv", "--target", "Price", "--set", "ignor=Area"], "Did you mean 'ignore'?"),
-        (["table.csv", "--target", "Price", "--set", "kind=ranking"], "'regression' or"),
+        (["table.csv", "--target", "Price", "--set", "kind=ranking"], "'classification' or 'text'"),
         (["table.csv", "--target", "Price", "--method", "random"], "doesn't work on the task"),
     ],
 )
