@@ -4,6 +4,7 @@ from benchmarks import quickstart_dev
 from tests.conftest import ROOT
 from tests.player import text_of
 from vmlbench.analysis.board import Board
+from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.store.runs import load_runs
 from vmlbench_suites.vml.suites.quickstart import ARM
 from vmlbench_suites.vml.tasks.text import FEMALE, MALE
@@ -28,7 +29,11 @@ def test_no_prompt_hints_at_the_rule_or_shows_the_optimizer_a_test_name(run, ser
 
 
 def test_the_committed_runs_learned():
-    board = Board(load_runs(ROOT / "results"), [ARM])
+    def specs_of(run):
+        return [model.spec for model in run.manifest.models.values()]
+
+    runs = load_runs(ROOT / "results")
+    board = Board((run for run in runs if DEFAULT_MODEL in specs_of(run)), [ARM])
     (entrant,) = (each for each in board.entrants([ARM]) if not each.departures)
     scores = board.scores(ARM, entrant)
     assert len(scores.runs) == 5
