@@ -104,6 +104,11 @@ class Usage(Record, frozen=True):
     def is_known(self) -> bool:
         return not (self.unknown_input or self.unknown_output)
 
+    @property
+    def at_most(self) -> tuple[int, int]:
+        """The tokens in and out, with those that the service didn't report at their most."""
+        return self.input + self.unknown_input, self.output + self.unknown_output
+
     def __add__(self, other: Self) -> Self:
         return type(self)(*map(add, structs.astuple(self), structs.astuple(other)))
 

@@ -123,7 +123,7 @@ class Context(Generic[DataT]):
 
     def _note_fit(self, request: Request, entry: Entry) -> None:
         if entry.reply and entry.reply.finish not in NO_REPLY:
-            size = entry.reply.usage.input + entry.reply.usage.unknown_input
+            size, _ = entry.reply.usage.at_most
             if size >= self._fitted.get(entry.role, (0, None))[0]:
                 self._fitted[entry.role] = size, request
 

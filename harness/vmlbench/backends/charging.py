@@ -54,7 +54,7 @@ class Charger:
         usage, price = reply.usage, self.price
         if reply.tier and not self._backend.model.price:
             price = self._backend.tier_price(reply.tier)
-        prompt, output = usage.input + usage.unknown_input, usage.output + usage.unknown_output
+        prompt, output = usage.at_most
         if reply.cost is None and price and (usage.is_known or price == FREE):
             reply = structs.replace(reply, cost=price.at(prompt).cost(usage))
         cost = reply.cost

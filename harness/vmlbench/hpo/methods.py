@@ -102,11 +102,7 @@ class PrunedSearch(RandomSearch, frozen=True):
         return PruningSearcher(configs, context.data.rounds, self.probe_rounds, self.survivors)
 
 
-class TpeSearch(Search, frozen=True):
-    """Optuna's tree-structured Parzen estimator."""
-
-    name = "tpe"
-
+class OptunaSearch(Search, frozen=True):
     # With Optuna's own default of 10, a search of ten trials would be a random one.
     startup_trials: int = Field(
         default=5, ge=1, description="The trials before the sampler takes over."
@@ -120,11 +116,17 @@ class TpeSearch(Search, frozen=True):
         self.check_installed()
         return []
 
+
+class TpeSearch(OptunaSearch, frozen=True):
+    """Optuna's tree-structured Parzen estimator."""
+
+    name = "tpe"
+
     async def searcher(self, context: Context[Problem]) -> Searcher:
         return TpeSearcher(context, context.data.space, self.trials, self.startup_trials)
 
 
-class GpSearch(TpeSearch, frozen=True):
+class GpSearch(OptunaSearch, frozen=True):
     """Optuna's Gaussian process sampler."""
 
     name = "gp"

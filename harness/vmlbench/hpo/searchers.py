@@ -124,17 +124,15 @@ def _thread() -> "Executor":
     return ThreadPoolExecutor(1)
 
 
-class TpeSearcher(Sampler):
-    """Optuna's TPE. It draws at random until it has `startup` trials to learn from."""
+class OptunaSearcher(Sampler):
+    """One of Optuna's samplers. It draws at random until it has `startup` trials to learn from."""
 
     def __init__(self, context: Context[Any], space: Space, trials: int, startup: int) -> None:
         super().__init__(context, space, trials)
         self.startup = startup
 
-    def sampler(self, seed: int) -> "BaseSampler":
-        from optuna.samplers import TPESampler
-
-        return TPESampler(n_startup_trials=self.startup, seed=seed)
+    @abstractmethod
+    def sampler(self, seed: int) -> "BaseSampler": ...
 
     def value(self, trial: Trial) -> float:
         return trial.rank
@@ -163,9 +161,14 @@ class TpeSearcher(Sampler):
         }
 
 
-class GpSearcher(TpeSearcher):
-    """Optuna's Gaussian process, in the place of its TPE."""
+class TpeSearcher(OptunaSearcher):
+    def sampler(self, seed: int) -> "BaseSampler":
+        from optuna.samplers import TPESampler
 
+        return TPESampler(n_startup_trials=self.startup, seed=seed)
+
+
+class GpSearcher(OptunaSearcher):
     def sampler(self, seed: int) -> "BaseSampler":
         from optuna.samplers import GPSampler
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vmlbench.chat import Request, Usage
+from vmlbench.chat import Request
 
 TESTS = ("test/", "grid/")  # The places of the calls that are no part of training.
 # The shares of a budget at which a run can be tested, by the prefix of their metrics.
@@ -35,8 +35,3 @@ class Billing:
 
     rates: Rates = field(default_factory=dict)
     most_tokens: Callable[[str, Request], tuple[int, int]] = lambda role, request: (0, 0)
-
-
-def counted_tokens(usage: Usage) -> tuple[int, int]:
-    """Return the tokens in and out. Those that the service didn't report count at their most."""
-    return usage.input + usage.unknown_input, usage.output + usage.unknown_output

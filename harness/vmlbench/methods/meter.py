@@ -13,14 +13,7 @@ from msgspec import structs
 
 from vmlbench.chat import Record, Request
 from vmlbench.context import RESCORED, Context, Reader
-from vmlbench.methods.budget import (
-    TESTS,
-    Billing,
-    BudgetSpent,
-    Rates,
-    TrainingBudget,
-    counted_tokens,
-)
+from vmlbench.methods.budget import TESTS, Billing, BudgetSpent, Rates, TrainingBudget
 from vmlbench.methods.trace import Held
 from vmlbench.store.journal import Entry
 
@@ -37,7 +30,7 @@ class _Tally:
         if entry and entry.reply and entry.place not in self.places:
             self.places[entry.place] = None
             read, written = self._tokens.get(entry.role, (0, 0))
-            more = counted_tokens(entry.reply.usage)
+            more = entry.reply.usage.at_most
             self._tokens[entry.role] = read + more[0], written + more[1]
 
     @property

@@ -11,7 +11,7 @@ from typing import Any
 from vmlbench.backends.gateway import Gateway
 from vmlbench.chat import Usage
 from vmlbench.events import RunEnded
-from vmlbench.methods.budget import TESTS, counted_tokens
+from vmlbench.methods.budget import TESTS
 from vmlbench.methods.budgeted_run import budget_of
 from vmlbench.runner.budgeting import REASONING_GUESS
 from vmlbench.runner.plan import PlannedRun
@@ -77,8 +77,8 @@ class Job:
         by_size = self.planned if budget_of(self.run.method) else {}
         for entry in entries:
             if entry.reply and entry.role in by_size and not entry.place.startswith(TESTS):
-                size = sum(counted_tokens(by_size[entry.role][1]))
-                counts[entry.role] += sum(counted_tokens(entry.reply.usage)) / (size or 1)
+                size = sum(by_size[entry.role][1].at_most)
+                counts[entry.role] += sum(entry.reply.usage.at_most) / (size or 1)
             elif entry.reply and entry.is_first_attempt:
                 counts[entry.role] += 1
         return Counter(counts)
@@ -109,5 +109,4 @@ class Job:
         if cost is None:
             price = self.gateways[role].price
             cost = price.cost(usage) if price else 0.0
-        prompt, output = usage.input + usage.unknown_input, usage.output + usage.unknown_output
-        return Charge(spending.calls + spending.lost.calls, cost, prompt, output)
+        return Charge(spending.calls + spending.lost.calls, cost, *usage.at_most)

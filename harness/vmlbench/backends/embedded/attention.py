@@ -1,7 +1,7 @@
 """Attention for the tokens of many calls, packed into one sequence, and the cache that it reads."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,8 +14,19 @@ NAME = "vmlbench_packed"
 MAX_SLOTS = 500_000
 
 
+class Costs(NamedTuple):
+    """What a pass costs, in units of one token's arithmetic."""
+
+    most: int  # The tokens that a pass takes at most.
+    weights: int  # Reading them.
+    call: float  # Reading one call's keys and values.
+
+
 class Store(ABC):
     """The keys and values of every layer, each as (key heads then value heads, slot, width)."""
+
+    costs: Costs
+    torch_threads: int | None = None  # A limit on them during a pass.
 
     def __init__(self, config: Any, size: float, like: Tensor) -> None:
         heads, layers = 2 * config.num_key_value_heads, config.num_hidden_layers

@@ -1,7 +1,7 @@
 """Continuous batching: each step is one forward pass over the next tokens of many calls."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from threadpoolctl import ThreadpoolController
@@ -13,7 +13,6 @@ from vmlbench.backends.embedded.attention import Batch, Store
 from vmlbench.backends.embedded.checkpoint import ARCHITECTURES
 from vmlbench.backends.embedded.drafts import Drafter
 from vmlbench.backends.embedded.engine import Engine, Row
-from vmlbench.backends.embedded.masked import MaskedStore
 from vmlbench.backends.embedded.prompts import Codec, Patch
 from vmlbench.backends.embedded.tree import PrefixTree, Span
 from vmlbench.errors import ServiceError
@@ -21,19 +20,6 @@ from vmlbench.errors import ServiceError
 # Not cuDNN's, which plans anew for every shape.
 FUSED_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 HEADROOM = 48  # Slots that a joining call must leave free for each running one.
-
-
-class Costs(NamedTuple):
-    """What a pass costs, in units of one token's arithmetic."""
-
-    most: int  # The tokens that a pass takes at most.
-    weights: int  # Reading them.
-    call: float  # Reading one call's keys and values.
-
-
-GPU = Costs(2048, 256, 1)
-CPU = Costs(256, 20, 1)
-INT8 = Costs(256, 20 if kernels.has_fast_bfloat16() else 6, 0.1)
 
 
 def can_batch(config: Any) -> bool:
@@ -60,9 +46,7 @@ class Plan:
 
 
 class BatchingEngine(Engine):
-    def __init__(
-        self, model: Any, codec: Codec, version: str, cache_bytes: float, is_int8: bool = False
-    ) -> None:
+    def __init__(self, model: Any, codec: Codec, version: str, store: Store) -> None:
         super().__init__(model, codec, version)
         self._decoder = model.get_decoder()
         self._decoder.set_attn_implementation(attention.NAME)
@@ -70,16 +54,7 @@ class BatchingEngine(Engine):
         if kernels.applies(self._embed.weight):
             kernels.pack(model)
         kernels.keep_freed_memory()
-        self._store: Store
-        if is_int8:
-            from vmlbench.backends.embedded.paged import PagedStore
-
-            self._store, self._costs = PagedStore(self._decoder.config, cache_bytes), INT8
-        else:
-            self._store = MaskedStore(self._decoder.config, cache_bytes, self._embed.weight)
-            self._costs = CPU if self.device.type == "cpu" else GPU
-        # Little is left to torch in int8, and each of its small steps would wait for a busy core.
-        self._torch_threads = 1 if is_int8 else None
+        self._store = store
         self._thread_pools = ThreadpoolController().select(user_api="openmp")
         self._tree = PrefixTree(self._store.capacity)
         self._drafter = Drafter()
@@ -103,7 +78,7 @@ class BatchingEngine(Engine):
         self._drafter.remember(row.tokens[len(row.prompt.tokens) - 1 :])
 
     def _advance(self) -> None:
-        plan, costs = Plan(), self._costs
+        plan, costs = Plan(), self._store.costs
         # A guess costs one token's arithmetic. A right one saves a token's share of a whole pass.
         due = min(costs.most, sum(len(row.tokens) - len(row.slots) for row in self.rows))
         least_chance = 1 / (1 + costs.call + costs.weights / max(due, 1))
@@ -112,7 +87,10 @@ class BatchingEngine(Engine):
                 break
         batch = self._store.batch(sorted(plan.spans, key=lambda span: span.path.tobytes()))
         vectors = self._embed_all([plan.inputs[slot] for slot in batch.slots.tolist()])
-        with sdpa_kernel(FUSED_ATTENTION), self._thread_pools.limit(limits=self._torch_threads):
+        with (
+            sdpa_kernel(FUSED_ATTENTION),
+            self._thread_pools.limit(limits=self._store.torch_threads),
+        ):
             self._forward(plan, batch, vectors)
 
     def _draft(self, row: Row, least_chance: float) -> list[int]:
@@ -124,7 +102,7 @@ class BatchingEngine(Engine):
 
     def _schedule(self, row: Row, plan: Plan, draft: list[int]) -> bool:
         """Add a row's next tokens to the plan, if there is time and room."""
-        budget = self._costs.most - len(plan.inputs)
+        budget = self._store.costs.most - len(plan.inputs)
         if budget <= 0:
             return False
         held = len(row.slots)

@@ -17,10 +17,6 @@ class Tuning(NamedTuple):
     key_cost: int  # Of reading a key from the cache.
 
 
-CPU = Tuning(group_queries=64, group_cost=3_000, key_cost=16)
-GPU = Tuning(group_queries=2048, group_cost=10**7, key_cost=200)
-
-
 @dataclass
 class Group:
     spans: list[Span] = field(default_factory=list)

@@ -12,9 +12,11 @@ from transformers import (
     AutoTokenizer,
 )
 
+from vmlbench.backends.embedded.attention import Store
 from vmlbench.backends.embedded.batching import BatchingEngine, can_batch
 from vmlbench.backends.embedded.checkpoint import Checkpoint
 from vmlbench.backends.embedded.engine import Engine
+from vmlbench.backends.embedded.masked import MaskedStore
 from vmlbench.backends.embedded.options import Options
 from vmlbench.backends.embedded.plain import PlainEngine
 from vmlbench.backends.embedded.precision import Placement, place
@@ -44,7 +46,16 @@ def load(checkpoint: Checkpoint, options: Options) -> Engine:
     if not can_batch(model.config):
         return PlainEngine(model, codec, version)
     cache_bytes = options.cache_gb * 1e9 if options.cache_gb else _cache_bytes(model.device)
-    return BatchingEngine(model, codec, version, cache_bytes, placement.dtype == "int8")
+    return BatchingEngine(model, codec, version, _store(model, placement.dtype, cache_bytes))
+
+
+def _store(model: Any, dtype: str, size: float) -> Store:
+    config = model.get_decoder().config
+    if dtype != "int8":
+        return MaskedStore(config, size, model.get_input_embeddings().weight)
+    from vmlbench.backends.embedded.paged import PagedStore
+
+    return PagedStore(config, size)
 
 
 def _read(checkpoint: Checkpoint, device: str, dtype: str) -> tuple[Any, Any]:

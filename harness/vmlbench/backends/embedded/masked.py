@@ -11,21 +11,25 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from vmlbench.backends.embedded import kernels
-from vmlbench.backends.embedded.attention import Batch, Store
-from vmlbench.backends.embedded.grouping import CPU, GPU, Group, form_groups
+from vmlbench.backends.embedded.attention import Batch, Costs, Store
+from vmlbench.backends.embedded.grouping import Group, Tuning, form_groups
 from vmlbench.backends.embedded.tree import Span
+
+CPU = Costs(256, 20, 1), Tuning(group_queries=64, group_cost=3_000, key_cost=16)
+GPU = Costs(2048, 256, 1), Tuning(group_queries=2048, group_cost=10**7, key_cost=200)
 
 
 class MaskedStore(Store):
     def __init__(self, config: Any, size: float, like: Tensor) -> None:
         super().__init__(config, size, like)
+        self.costs, self._tuning = CPU if like.is_cpu else GPU
         # Qwen2's keys have large biases, so its scores can't be rounded to bfloat16.
         may_round = config.model_type != "qwen2"
         self.attend = kernels.attend if may_round and kernels.applies(like) else attend
         self.scratch = like.new_empty(0, self.layers[0].shape[1])  # Fresh pages would be slow.
 
     def batch(self, spans: list[Span]) -> Batch:
-        return MaskedBatch(self, form_groups(spans, CPU if self.scratch.is_cpu else GPU))
+        return MaskedBatch(self, form_groups(spans, self._tuning))
 
 
 class MaskedBatch(Batch):

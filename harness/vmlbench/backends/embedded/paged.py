@@ -14,7 +14,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from torch import Tensor
 
-from vmlbench.backends.embedded.attention import Batch, Store
+from vmlbench.backends.embedded import kernels
+from vmlbench.backends.embedded.attention import Batch, Costs, Store
 from vmlbench.backends.embedded.tree import Span
 
 PRODUCTS_FOR_A_THREAD = 20_000  # Of a query and a key. Fewer take less time than waking one.
@@ -22,6 +23,10 @@ _compiled = numba.njit(nogil=True, cache=True, fastmath={"contract", "nsz", "rea
 
 
 class PagedStore(Store):
+    costs = Costs(256, 20 if kernels.has_fast_bfloat16() else 6, 0.1)
+    # Little is left to torch in int8, and each of its small steps would wait for a busy core.
+    torch_threads = 1
+
     def __init__(self, config: Any, size: float) -> None:
         super().__init__(config, size, torch.empty(0, dtype=torch.float16))
         self.threads = torch.get_num_threads()
