@@ -1,4 +1,5 @@
 from vmlbench.methods.ape import APE
+from vmlbench.methods.icl import ICL
 from vmlbench.methods.vml import VML
 from vmlbench.reporting.claims import Beats, Claim
 from vmlbench.reporting.layout import Entry
@@ -12,6 +13,7 @@ METHODS = {
     "VML": VML(),
     "APE, 50 tokens, by {ranking}": APE(),
     "APE, 500 tokens, by {ranking}": APE(instruction_tokens=500),
+    "ICL": ICL(),
 }
 ROWS = [Entry(label, Arm(task, how)) for task in (LINEAR, NAMES) for label, how in METHODS.items()]
 
@@ -26,7 +28,10 @@ SUITE = Suite(
             "Figures 8, 20. VML and APE",
             ROWS,
             {"Best run's description": learned},
-            ["APE ranks by training score where the model gives no likelihood."],
+            [
+                "APE ranks by training score where the model gives no likelihood. ICL learns no "
+                "text, and is our addition."
+            ],
         )
     ],
     claims=[
