@@ -27,7 +27,7 @@ from vmlbench.backends.embedded.prompts import Codec
 from vmlbench.backends.model import Model
 from vmlbench.chat import Reply, Request, user
 
-PARTS = ["float32", "bfloat16", "loop", "padded", "continuous", "icl"]
+PARTS = ["float32", "bfloat16", "loop", "padded", "continuous"]
 SAMPLE = 8  # One call in so many is checked for regret, and made where calls share nothing.
 MAX_REGRET = 0.01
 GREETING = Request((user("Hi"),), 4)  # Loads the model, which is not timed.
@@ -41,14 +41,13 @@ class Timing:
     sample: list[list[int]]  # Of the replies.
 
 
-def record(name, method, seeds, settings):
-    """Run `linear`. Return its training calls and replies by round, their time, and its tests."""
-    rounds, waiting, tests, times = [], [], [], []
+def record(name, seeds, settings):
+    """Run VML on `linear`. Return its training calls and replies by round, and their time."""
+    rounds, waiting, times = [], [], []
     complete = EmbeddedBackend.complete
 
     async def in_rounds(backend, request):
         if not request.hints.rounds_left:
-            tests.append(request)
             return Reply("Output: 0")
         waiting.append(request)
         if len(waiting) == 1:
@@ -69,9 +68,9 @@ def record(name, method, seeds, settings):
         return replies
 
     with patch.object(EmbeddedBackend, "complete", in_rounds), TemporaryDirectory() as results:
-        options = {"task": "linear", "method": method, "seeds": seeds, "settings": settings}
+        options = {"task": "linear", "method": "vml", "seeds": seeds, "settings": settings}
         vmlbench.run("vml-vs-icl", model=f"hf:{name}", results=results, **options)
-    return rounds, sum(times), tests
+    return rounds, sum(times)
 
 
 async def ours(name, rounds, **options):
@@ -128,10 +127,10 @@ def time_peer(label, peer, rounds, scale=1):
     return Timing(label, taken * scale, round(sum(map(len, outputs)) * scale), sample)
 
 
-def compare_training(given):
+def compare(given):
     name, folder = given.model, locate(given.model, "main").folder
     settings = {"steps": 1} | dict.fromkeys(["learner_tokens", "optimizer_tokens"], given.cap)
-    recorded, seconds, _ = record(name, "vml", given.seeds, settings)
+    recorded, seconds = record(name, given.seeds, settings)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     requests = [[request for request, _ in batch] for batch in recorded]
     replies = [reply for batch in recorded for _, reply in batch]
@@ -172,7 +171,10 @@ def compare_training(given):
     for each in timings():
         results.append(each)
         ratio = each.seconds / seconds
-        print(f"{each.label:28}{each.seconds:8.1f} s{ratio:6.2f}×{each.written:8,} tokens out")
+        print(
+            f"{each.label:28}{each.seconds:8.1f} s{ratio:6.2f}×{each.written:8,} tokens out",
+            flush=True,
+        )
     exact = AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
     if dtype == "int8":
         print(f"{products(exact, replies) / seconds / kernels_peak():.0%} of the kernels' peak")
@@ -180,21 +182,6 @@ def compare_training(given):
     print("Regret:", "; ".join(f"{label} {gap:.4f}" for label, gap in gaps.items()))
     if gaps[results[0].label] > MAX_REGRET:
         raise SystemExit(f"Our regret is above {MAX_REGRET}.")
-
-
-def compare_icl(name):
-    *_, tests = record(name, "icl", 1, {"prefill": True, "learner_tokens": 32})
-    shared, replies = asyncio.run(ours(name, [tests]))
-    # A different first word leaves the same engine nothing to reuse.
-    distinct = [
-        replace(test, messages=(user(f"{chr(65 + i)}. ", *test.messages[0].parts),))
-        for i, test in enumerate(tests[::SAMPLE])
-    ]
-    unshared = asyncio.run(ours(name, [distinct]))[0] * len(tests) / len(distinct)
-    print(
-        f"\nICL, {len(tests)} calls of {replies[0].usage.input:,} tokens: {shared:.1f} s, and "
-        f"{unshared:.1f} s (scaled) with no prefix reuse: {unshared / shared:.1f}×"
-    )
 
 
 if __name__ == "__main__":
@@ -206,8 +193,4 @@ if __name__ == "__main__":
     parser.add_argument("--gguf", help="the model for llama-server, which must be on PATH")
     parser.add_argument("--slots", nargs="+", type=int, default=[10, 50], help="of llama-server")
     parser.add_argument("--openvino", help="the model for openvino-genai")
-    arguments = parser.parse_args()
-    if arguments.parts != ["icl"]:
-        compare_training(arguments)
-    if "icl" in arguments.parts:
-        compare_icl(arguments.model)
+    compare(parser.parse_args())
