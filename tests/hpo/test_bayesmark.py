@@ -1,4 +1,5 @@
 import asyncio
+import json
 from statistics import fmean
 
 import pytest
@@ -39,6 +40,17 @@ def test_regret_is_of_the_best_trial_within_the_budget_and_at_most_one():
     course = Course(task, records, 30)
     assert [course.regret(Measure(n)) for n in (1, 9, 10, 30)] == pytest.approx([1, 1, 0.5, -1])
     assert [course.regret(Measure(n, held_out=True)) for n in (10, 30)] == [0, 1]
+
+
+def test_the_chat_shows_the_starts_in_few_digits_and_asks_only_after_the_last(run, server):
+    server.respond = lambda body: '{"C": 1.23456789, "gamma": 0.0001, "tol": 0.1}'
+    run("hpo-bayesmark", task="bayesmark-iris-svm", method="llm", seeds=1, settings={"trials": 7})
+    turns = [message["content"] for message in server.requests[-1]["messages"]]
+    for said, start in zip(turns[1:11:2], published.starts("svm")[0], strict=True):
+        assert json.loads(said) == pytest.approx(start, rel=0.005)
+        assert len(said) < 55
+    assert "1.23456789" in turns[11]
+    assert ["Propose" in turn for turn in turns[::2]] == [True, *[False] * 4, True, True]
 
 
 def test_a_short_search_of_an_llm_is_paired_with_the_logs(run, server):

@@ -215,6 +215,7 @@ class LlmSearch(Search, Conversation, frozen=True):
             problem.score_name,
             self.proposals,
             shown_trials=self.shown_trials,
+            starts=len(self.starts(problem)),
         )
         return LlmSearcher(context, briefing, self)
 
