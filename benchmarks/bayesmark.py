@@ -33,7 +33,13 @@ UPSTREAM = {
     "AdaBoost": "adaboost",
 }
 # The reference search: the points of a Sobol design, and the rounds that refine its best ones.
-BUDGETS = {"tree": (512, 8), "svm": (64, 8), "forest": (64, 5), "mlp": (32, 4), "adaboost": (32, 4)}
+BUDGETS = {
+    "tree": (512, 8),
+    "svm": (64, 8),
+    "forest": (256, 12),
+    "mlp": (128, 12),
+    "adaboost": (64, 8),
+}
 ROUND_SHARE = 8  # A round has an eighth as many points as the design.
 PARENTS, FIRST_STEP, SHRINKING = 4, 0.25, 0.8
 SECONDS = 3600
