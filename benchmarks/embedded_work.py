@@ -30,7 +30,7 @@ WORK = {  # A suite, a task, a method and its settings, for one seed.
         "llm",
         {"trials": 10, "memory": "chat", "reasoning": False},
     ),
-    "scoring": ("ape", "names", "ape", {"candidates": 4, "instruction_tokens": 20, "test_size": 2}),
+    "scoring": ("ape", "names", "ape", SHORT | {"candidates": 4, "test_size": 1}),
     "images": ("vml-vs-icl", "pneumonia", "icl", SHORT | {"train_size": 10, "test_size": 10}),
 }
 START = (
