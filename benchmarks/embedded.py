@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 import torch
 from msgspec.structs import replace
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 import vmlbench
 from benchmarks import embedded_peers as peers
@@ -92,13 +92,16 @@ def kernels_peak():
         return states.numel() * 11008 / min(repeat(lambda: layers(states), number=1, repeat=20))
 
 
-def products(model, replies):
-    """Those in the linear layers, for the tokens that had to be computed."""
+def share_of_peak(name, replies, seconds):
+    """The linear layers' products, for the tokens that had to be computed, against that peak."""
+    config = AutoConfig.from_pretrained(locate(name, "main").folder).get_text_config()
+    with torch.device("meta"):
+        model = AutoModelForCausalLM.from_config(config)
     read = sum(reply.usage.input - reply.usage.cache_read for reply in replies)
     written = sum(r.usage.output for r in replies if r.usage.cache_read < r.usage.input)
     head = model.get_output_embeddings().weight.numel()
     body = model.get_decoder().num_parameters(exclude_embeddings=True)
-    return read * body + written * (body + head)
+    return (read * body + written * (body + head)) / seconds / kernels_peak()
 
 
 def unload():
@@ -167,6 +170,8 @@ def compare(given):
             yield time_peer(f"llama.cpp, {slots} slots", peer, rounds)
 
     print(f"\n{name}: {len(calls)} calls in {len(rounds)} rounds, at most {gigabytes:.1f} GB")
+    if dtype == "int8":
+        print(f"{share_of_peak(name, replies, seconds):.0%} of the kernels' peak")
     results = []
     for each in timings():
         results.append(each)
@@ -176,8 +181,6 @@ def compare(given):
             flush=True,
         )
     exact = AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
-    if dtype == "int8":
-        print(f"{products(exact, replies) / seconds / kernels_peak():.0%} of the kernels' peak")
     gaps = {each.label: regret(exact, calls[::SAMPLE], each.sample) for each in results}
     print("Regret:", "; ".join(f"{label} {gap:.4f}" for label, gap in gaps.items()))
     if gaps[results[0].label] > MAX_REGRET:

@@ -12,13 +12,9 @@ import time
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import torch
-from transformers import AutoConfig, AutoModelForCausalLM
-
 import vmlbench
-from benchmarks.embedded import kernels_peak, ours, products
+from benchmarks.embedded import ours, share_of_peak
 from vmlbench.backends.embedded import EmbeddedBackend
-from vmlbench.backends.embedded.checkpoint import locate
 
 SHORT = {"prefill": True, "learner_tokens": 32}
 WORK = {  # A suite, a task, a method and its settings, for one seed.
@@ -66,13 +62,6 @@ def beside_a_busy_process(name, work, data_dir):
     return seconds, usage.ru_utime / (time.perf_counter() - start) / os.cpu_count()
 
 
-def shape_of(name):
-    """The language model's layers, with no weights."""
-    config = AutoConfig.from_pretrained(locate(name, "main").folder).get_text_config()
-    with torch.device("meta"):
-        return AutoModelForCausalLM.from_config(config)
-
-
 def main(given):
     for _ in range(2):  # The first start may convert the weights, or read them from the disk.
         start = time.perf_counter()
@@ -81,7 +70,7 @@ def main(given):
     for work in given.work or WORK:
         name = given.vision if work == "images" else given.model
         seconds, replies = run(name, work, given.data_dir)
-        share = products(shape_of(name), replies) / seconds / kernels_peak()
+        share = share_of_peak(name, replies, seconds)
         read, reused = (sum(getattr(r.usage, n) for r in replies) for n in ("input", "cache_read"))
         print(
             f"{work}: {len(replies)} calls, {seconds:.1f} s, {share:.0%} of the kernels' peak, "
