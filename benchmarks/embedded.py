@@ -134,7 +134,7 @@ def compare(given):
     name, folder = given.model, locate(given.model, "main").folder
     settings = {"steps": 1} | dict.fromkeys(["learner_tokens", "optimizer_tokens"], given.cap)
     recorded, seconds = record(name, given.seeds, settings)
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     requests = [[request for request, _ in batch] for batch in recorded]
     replies = [reply for batch in recorded for _, reply in batch]
     dtype = replies[0].version.split()[-1]
