@@ -21,6 +21,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
 import vmlbench
 from benchmarks import embedded_peers as peers
+from benchmarks.harness import peak_megabytes
 from vmlbench.backends.embedded import EmbeddedBackend, int8, loading
 from vmlbench.backends.embedded.checkpoint import locate
 from vmlbench.backends.embedded.prompts import Codec
@@ -134,7 +135,7 @@ def compare(given):
     name, folder = given.model, locate(given.model, "main").folder
     settings = {"steps": 1} | dict.fromkeys(["learner_tokens", "optimizer_tokens"], given.cap)
     recorded, seconds = record(name, given.seeds, settings)
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    gigabytes = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF)) / 1000
     requests = [[request for request, _ in batch] for batch in recorded]
     replies = [reply for batch in recorded for _, reply in batch]
     dtype = replies[0].version.split()[-1]

@@ -48,8 +48,11 @@ def measure(command):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"{command} failed:\n{shown.decode(errors='replace')}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_megabytes(usage))
+
+
+def peak_megabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def linear_runs(url, runs, results):

@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 from msgspec.structs import replace
 
+from benchmarks.harness import peak_megabytes
 from vmlbench.store.records import Manifest, ModelRecord
 from vmlbench.store.runs import MANIFEST, load_runs
 
@@ -58,7 +59,7 @@ def measure(title: str, folder: str, *options: str) -> None:
     figures = len(list(Path(folder, "reports").rglob("*.pdf")))
     print(
         f"  {title:<12} {seconds:6.1f} s, {cpu:6.1f} s of CPU, "
-        f"{usage.ru_maxrss / 1024:4.0f} MB, {figures} figures",
+        f"{peak_megabytes(usage):4.0f} MB, {figures} figures",
         flush=True,
     )
 

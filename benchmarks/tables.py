@@ -14,7 +14,7 @@ from resource import RUSAGE_SELF, getrusage
 from tempfile import TemporaryDirectory
 
 import vmlbench
-from benchmarks.harness import VMLBENCH, measure
+from benchmarks.harness import VMLBENCH, measure, peak_megabytes
 
 COST = "{:6.2f} s{:7.0f} MB"
 # A usual table and a wide one, each also at ten times its rows.
@@ -60,7 +60,7 @@ def warm(form, rows, columns):
     source = table(rows, columns) if form == "frame" else f"table.{form}"
     start = time.process_time()
     vmlbench.run(source, results="python", **options)
-    return time.process_time() - start, getrusage(RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    return time.process_time() - start, peak_megabytes(getrusage(RUSAGE_SELF))
 
 
 def apart(function, *arguments):

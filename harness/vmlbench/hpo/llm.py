@@ -2,7 +2,6 @@
 
 import random
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -65,7 +64,7 @@ class Briefing:
     score_name: str
     trials: int | None
     shown_trials: int = 0  # The most that one prompt holds, if not 0.
-    starts: int = 0  # The first trials, which the problem supplies.
+    starts: tuple[Config, ...] = ()  # The first trials, which the problem gives, as they are shown.
 
 
 class LlmSearcher(Searcher):
@@ -107,9 +106,8 @@ class LlmSearcher(Searcher):
         """Return the trials that the LLM hears of, by their number from 1."""
         chance = random.Random(self.context.seed_at(place))
         trials = dict(enumerate(self.history, 1))
-        for number, trial in islice(trials.items(), self.briefing.starts):
-            # An LLM would copy their 17 digits in each proposal.
-            trials[number] = replace(trial, config=self.context.data.rounded(trial.config))
+        for number, start in zip(trials, self.briefing.starts, strict=False):
+            trials[number] = replace(trials[number], config=start)
         if self.settings.shuffle_errors:
             scored = [number for number in trials if trials[number].error is not None]
             donors = [trials[number] for number in scored]
@@ -135,7 +133,7 @@ class LlmSearcher(Searcher):
             # Services refuse an empty turn, and an Optuna study may hold trials of other samplers.
             said = Message("assistant", (trial.reply or as_json(trial.config),))
             result = self._result(number, trial, listed=False)
-            is_asked = number >= self.briefing.starts
+            is_asked = number >= len(self.briefing.starts)
             messages += [said, user(f"{result}\n\n{answer}" if is_asked else result)]
         return tuple(messages)
 

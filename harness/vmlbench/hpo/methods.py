@@ -215,7 +215,8 @@ class LlmSearch(Search, Conversation, frozen=True):
             problem.score_name,
             self.proposals,
             shown_trials=self.shown_trials,
-            starts=len(self.starts(problem)),
+            # An LLM would copy their 17 digits in each proposal.
+            starts=tuple(map(problem.rounded, self.starts(problem))),
         )
         return LlmSearcher(context, briefing, self)
 
