@@ -16,7 +16,6 @@ from unittest.mock import patch
 
 from docs.refresh.sources import DOCS, ROOT, built_in
 from vmlbench.analysis.board import Board
-from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.cli import app
 from vmlbench.reporting import terminal
 from vmlbench.reporting.outline import suite_page
@@ -53,10 +52,10 @@ def _printed(arguments: list[str]) -> str:
     return out.getvalue().strip("\n")
 
 
-def _run(name: str, model: str = DEFAULT_MODEL) -> None:
+def _run(name: str, model: str = "") -> None:
     """Copy a model's committed runs of a suite of one arm, and print the suite's tables."""
     suite = built_in().suites[name]
-    [arm] = suite.arms
+    [arm], model = suite.arms, model or suite.default_model
     found = map(open_run, sorted(ROOT.glob(f"results/{arm.task.name}-{arm.method.name}-s*")))
     board = Board((run for run in found if run.manifest.models["learner"].spec == model), [arm])
     as_today = [each for each in board.entrants([arm]) if not each.departures]

@@ -66,6 +66,7 @@ class Suite:
     model_optional: bool = False
     # Any other method may run on its tasks, and joins its tables, which find it in `Board.arms`.
     is_open: bool = False
+    default_model: str = ""  # In the place of vmlbench's, if the suite is run alone.
 
     def joined_by(self, *methods: Method) -> Self:
         """Return the suite with these methods too, on each of its tasks."""

@@ -15,6 +15,7 @@ from tests.conftest import ROOT
 from vmlbench.backends import spec as specs
 from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.cli import app
+from vmlbench_suites.vml.suites import quickstart
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
@@ -42,7 +43,8 @@ def test_examples_run(page, cli, spec, tmp_path, monkeypatch):
 def run_examples(page, cli, spec, tmp_path, monkeypatch):
     def stand_in(given, *rest, find=specs._find):
         if given.startswith("hf:"):
-            given = spec if given == DEFAULT_MODEL else spec.replace("player", "second-player")
+            is_default = given in (DEFAULT_MODEL, quickstart.MODEL)
+            given = spec if is_default else spec.replace("player", "second-player")
         return find(given, *rest)
 
     monkeypatch.setattr(specs, "_find", stand_in)

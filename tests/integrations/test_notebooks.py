@@ -12,11 +12,11 @@ import vmlbench
 from tests.conftest import ROOT
 from tests.player import play
 from tests.server import Fault
-from vmlbench.backends.model import DEFAULT_MODEL
 from vmlbench.errors import UsageError
 from vmlbench.reporting.displays import Rows, Story
 from vmlbench.reporting.figure import Figure, Line, Panel
 from vmlbench.reporting.table import DASH, Cell, Section, Table
+from vmlbench_suites.vml.suites import quickstart
 
 LINEAR = {"task": "linear", "method": "vml", "seeds": 1, "settings": {"steps": 2}}
 MARKUP = "<script>alert(1)</script> $1 and $2"
@@ -25,7 +25,7 @@ MARKUP = "<script>alert(1)</script> $1 and $2"
 def test_the_example_notebook_runs_and_each_result_shows_itself(spec, tmp_path):
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
     for cell in notebook.cells:
-        cell.source = cell.source.replace(DEFAULT_MODEL, spec)
+        cell.source = cell.source.replace(quickstart.MODEL, spec)
     shutil.copy(ROOT / "examples" / "prices.csv", tmp_path)
     NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]

@@ -19,7 +19,7 @@ from pydantic import (
 from vmlbench.backends.prices import Price
 from vmlbench.chat import Capability
 
-DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM3-3B"
 
 
 class Model(BaseModel, frozen=True, extra="forbid", hide_input_in_errors=True):

@@ -34,7 +34,7 @@ class RunnerOptions:
 class Options(RunnerOptions):
     model: list[str] = field(default_factory=list)
     """A model, as BACKEND:NAME or BACKEND:NAME@URL. Repeat it to compare several. The default is
-    hf:HuggingFaceTB/SmolLM2-1.7B-Instruct."""
+    hf:HuggingFaceTB/SmolLM3-3B, and for `quickstart` the smaller SmolLM2-1.7B-Instruct."""
     optimizer: str | None = None
     "Another model for the optimizer's role."
     target: str | None = None

@@ -113,7 +113,8 @@ class Runner:
         asked = asked or Asked({})
         if not asked.needs_model:
             return [{}]
-        specs = listed(self.model) or asked.models or [DEFAULT_MODEL]
+        own = asked.suites[0].default_model if len(asked.suites) == 1 else ""
+        specs = listed(self.model) or asked.models or [own or DEFAULT_MODEL]
         models_file = _path(self.models_file or asked.models_file)
         return self._models.casts(specs, self.optimizer or asked.optimizer, models_file)
 

@@ -20,6 +20,7 @@ INDEX = "model.safetensors.index.json"
 ARCHITECTURES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3")
 SUGGESTED = (
     DEFAULT_MODEL.removeprefix("hf:"),
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     "HuggingFaceTB/SmolVLM-256M-Instruct",

@@ -12,6 +12,7 @@ from vmlbench.task import ACCURACY
 from vmlbench_suites.vml.layouts import BEST_NOTE
 from vmlbench_suites.vml.tasks.text import NAMES
 
+MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"  # About half the download of the usual one.
 # Developed on other names, with benchmarks/quickstart_dev.py.
 METHOD = VML(
     prompt_set="brief",
@@ -64,4 +65,10 @@ def tables(board: Board, arm: Arm = ARM) -> Iterator[Table]:
         yield Table("What it learned", ["Run", "Acc.", "Description"], learned, name="learned")
 
 
-SUITE = Suite("quickstart", "A short variant of VML that learns to sort names.", [ARM], [tables])
+SUITE = Suite(
+    "quickstart",
+    "A short variant of VML that learns to sort names.",
+    [ARM],
+    [tables],
+    default_model=MODEL,
+)
