@@ -35,4 +35,6 @@ if __name__ == "__main__":
     arm = replace(quickstart.ARM, task=TASK)
     suite = Suite("quickstart-dev", "", [arm], [partial(quickstart.tables, arm=arm)])
     with tempfile.TemporaryDirectory() as results:
-        print_tables(vmlbench.run(suite, results=results).tables, open_console())
+        print_tables(
+            vmlbench.run(suite, model=quickstart.MODEL, results=results).tables, open_console()
+        )
