@@ -1,7 +1,10 @@
-"""The `hf:` backend beside other ways to make the same calls. See docs/embedded.md.
+"""The `hf:` backend beside other ways to make the same calls. See docs/performance.md.
 
 python -m benchmarks.embedded [--model NAME] [--seeds N] [--parts PART...]
                               [--gguf FILE] [--openvino FOLDER]
+
+Loading is not timed. transformers runs in float32, and its loop makes one call in eight, with the
+time scaled up. The command fails if our regret is above the tolerance.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The `hf:` backend on work that it was not tuned to. See docs/embedded.md.
+"""The `hf:` backend on work that it was not tuned to. See docs/performance.md.
 
 python -m benchmarks.embedded_work [--model NAME] [--vision NAME] [--data-dir FOLDER] [WORK...]
 """

@@ -1,4 +1,4 @@
-"""Tuning beside the article's way, on the full 20 Newsgroups. See docs/hpo.md.
+"""Tuning beside the article's way, on the full 20 Newsgroups. See docs/performance.md.
 
 python -m benchmarks.hpo [--data-dir DIR] [--parts PART...]
 """
