@@ -16,7 +16,7 @@ METHODS = {method.name: method for method in (*OPTIMIZERS.values(), *CONTROLS.va
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model")
+    parser.add_argument("--model", default=())
     parser.add_argument("--data-dir")
     parser.add_argument("--results", default="arena-dev")
     parser.add_argument("--task", nargs="+", choices=DEVELOPMENT, default=DEVELOPMENT)

@@ -1,5 +1,6 @@
 """OPRO, GEPA under a budget, and the controls."""
 
+import asyncio
 import re
 from collections import Counter
 from dataclasses import replace
@@ -8,8 +9,9 @@ import pytest
 
 from tests.optimizers.support import TASK, noisy, one
 from tests.vml.support import alone, entries_of, last_turn, trace_of
-from vmlbench import Dataset, Example, Text, UsageError
+from vmlbench import Dataset, Example, ScoredBatch, Text, UsageError
 from vmlbench.methods.contestants import CONTROLS, OPTIMIZERS
+from vmlbench.methods.opro import opro
 
 DATA = TASK.load(0, None)
 
@@ -25,6 +27,21 @@ def test_opro_shows_its_trajectory_from_worst_to_best_and_predicts_no_batch(run,
     assert scores == sorted(scores) != scores[::-1]
     assert tried[-1][0] == trace_of(stored).steps[0].description
     assert not any(place.startswith("train/") for place in entries_of(stored))
+
+
+@pytest.mark.parametrize(
+    ("reply", "instruction"),
+    [
+        ("[Add them.]\n\nSo [1 2] gives 3.", "Add them."),
+        ("[Give the word that starts with [x].]", "Give the word that starts with [x]."),
+        ("Add them.", "Add them."),
+    ],
+)
+def test_opro_takes_the_first_instruction_of_a_reply(reply, instruction):
+    async def ask(prompt):
+        return reply
+
+    assert asyncio.run(opro("", ScoredBatch([], 0, 1, ""), ask)) == instruction
 
 
 def test_gepa_ends_when_it_has_nothing_left_to_try(run, server):

@@ -11,14 +11,17 @@ HISTORY = """Here are some instructions with their scores, from the worst to the
 
 {tried}
 
+Yours must differ from all of them.
+
 """
-TASK = """{given}An instruction is put in front of an input, and a model then writes an output. \
-It scores if that is the output shown here.
+TASK = """{given}We need one instruction for a whole task. A model reads the instruction and \
+one input, and must write the right output. These are examples of the task:
 
 {examples}
 
-Write a new instruction that differs from any above and scores as well as possible. \
-Put it in square brackets."""
+Write a new instruction that scores as well as possible. It must be short, and say what to do \
+with any input of this task. Reply with the instruction alone, in square brackets."""
+BRACKETED = r"\[((?:[^][]|\[[^][]*\])+)\]"  # It may hold brackets of its own.
 
 
 async def opro(description: str, batch: ScoredBatch, ask: Callable[[str], Awaitable[str]]) -> str:
@@ -28,7 +31,7 @@ async def opro(description: str, batch: ScoredBatch, ask: Callable[[str], Awaita
     examples = "\n\n".join(f"Input: {row.input}\nOutput: {row.target}" for row in batch)
     task = TASK.format(given=batch.given and f"{batch.given}\n\n", examples=examples)
     reply = await ask((tried and HISTORY.format(tried=tried)) + task)
-    found = re.search(r"\[(.+)\]", reply, re.DOTALL)
+    found = re.search(BRACKETED, reply)
     return found[1] if found else reply
 
 
