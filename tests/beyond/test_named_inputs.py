@@ -65,6 +65,19 @@ def test_a_name_that_may_be_a_missing_input_is_not_taken_for_a_constant(law, rep
         read(law, reply)
 
 
+@pytest.mark.parametrize(
+    ("law", "reply", "formula"),
+    [
+        ("gravity", "y = a * m1 * m2 / r^2 + bx1 + cx3", "a * x1 * x2 / x3 ** 2 + b * x1 + c * x3"),
+        ("projectile", "y = a * x1^2 / g + b * x3", "a * x1 ** 2 / x3 + b * x3"),
+        ("projectile", "y = f * x1 * x2 + g * x3", "f * x1 * x2 + g * x3"),
+        ("discharge", "y = x1 * x2 / (x3 * x4) + C", "x1 * x2 / (x3 * x4) + C"),
+    ],
+)
+def test_an_input_may_go_by_both_of_its_names(law, reply, formula):
+    assert read(law, reply) == formula
+
+
 def test_with_no_names_given_none_is_guessed():
     with pytest.raises(UnreadableError):
         read_formula("y = a * m * v^2", ["x1", "x2"])

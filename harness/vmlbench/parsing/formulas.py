@@ -63,9 +63,12 @@ def read_formula(
     aliases = input_aliases.described(inputs, columns, prior) | input_aliases.defined(inputs, text)
     aliases = {k: each for k, each in aliases.items() if k not in (*FUNCTIONS, *inputs, "pi")}
     tokens = _TOKEN.findall(input_aliases.with_words_replaced(side, aliases))
-    # Beside x1 itself, a letter is a constant, as in `m * x1`.
-    named = {part for token in tokens for part in _factors(token, inputs)}
-    symbols = {k: each for k, each in aliases.items() if each not in named and len(k) <= MAX_SYMBOL}
+    factors = [part for token in tokens for part in _factors(token, inputs) if part.strip("*")]
+    symbols = {
+        symbol: name
+        for symbol, name in aliases.items()
+        if len(symbol) <= MAX_SYMBOL and not _is_constant(symbol, name, factors)
+    }
     parts = [part for token in _with_inputs(tokens, symbols) for part in _factors(token, inputs)]
     try:
         tree = ast.parse(" ".join(_with_products(parts)), mode="eval").body
@@ -103,6 +106,12 @@ def _respelled(side: str) -> str:
     for pattern, plain in _SPELLINGS.items():
         side = re.sub(pattern, plain, side)
     return side
+
+
+def _is_constant(symbol: str, name: str, factors: Sequence[str]) -> bool:
+    """Beside x1, its symbol is a constant in `m * x1` or `x1 ** m`, or as a usual one like `C`."""
+    is_attached = any({*pair} == {symbol, name} for pair in pairwise(factors))
+    return is_attached or (name in factors and bool(_USUAL_CONSTANT.fullmatch(symbol)))
 
 
 def _with_inputs(tokens: Sequence[str], symbols: Mapping[str, str]) -> Iterator[str]:
