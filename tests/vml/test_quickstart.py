@@ -8,8 +8,8 @@ from tests.player import text_of
 from vmlbench.analysis.board import Board
 from vmlbench.backends import spec as specs
 from vmlbench.backends.model import DEFAULT_MODEL
-from vmlbench.store.runs import load_runs
-from vmlbench_suites.vml.suites.quickstart import ARM, MODEL
+from vmlbench.store.runs import open_run
+from vmlbench_suites.vml.suites.quickstart import ARM, MODEL, SUITE
 from vmlbench_suites.vml.tasks.text import FEMALE, MALE
 
 
@@ -50,12 +50,24 @@ def test_it_keeps_a_smaller_default_model_when_run_alone(
     assert MODEL != DEFAULT_MODEL
 
 
-def test_the_committed_runs_learned():
-    def specs_of(run):
-        return [model.spec for model in run.manifest.models.values()]
+@pytest.fixture(scope="module")
+def board():
+    runs = map(open_run, ROOT.glob("results/names-vml-*"))
+    return Board((run for run in runs if run.manifest.models["learner"].spec == MODEL), [ARM])
 
-    runs = load_runs(ROOT / "results")
-    board = Board((run for run in runs if MODEL in specs_of(run)), [ARM])
+
+def test_the_figure_shows_the_best_run_that_took_most_updates(board):
+    figures = {figure.name: figure for figure in SUITE.figures[0](board)}
+    (panel,) = figures["learning-smollm2-1-7b-int8"].panels
+    test, _, holdout = panel.marks
+    assert "Run 3" in panel.title
+    assert (test.x, test.y) == ([0, 2], [0.55, 1.0])
+    assert holdout.y[0] < holdout.y[1] == 1
+    assert panel.x_names[1].startswith("Step 1: Class 0 is for individuals named Benjamin")
+    assert ">Step 2: Class 0 is" in figures["learning-smollm2-1-7b-int8"]._repr_svg_()
+
+
+def test_the_committed_runs_learned(board):
     (entrant,) = (each for each in board.entrants([ARM]) if not each.departures)
     scores = board.scores(ARM, entrant)
     assert len(scores.runs) == 5

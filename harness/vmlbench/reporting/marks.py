@@ -78,6 +78,7 @@ class Panel:
     percent: bool = False  # y is a share from 0 to 1.
     y_range: tuple[float, float] | None = None
     text: str = ""  # Beneath the panel, such as a learned description.
+    x_names: Sequence[str] = ()  # Texts in place of the ticks at x = 0, 1, 2, …
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,8 @@ def _draw(figure: Plot, columns: int, least_width: float) -> Canvas:
         for mark in panel.marks:
             _mark(axes, mark, legend)
         _frame(axes, panel, room)
-        heights.append(0.145 * len(_wrap(panel.text, room + 2, 9).splitlines()))
+        tallest = max((name.count("\n") for name in _x_names(panel, room)), default=0)
+        heights.append(0.145 * (tallest + len(_wrap(panel.text, room + 2, 9).splitlines())))
     title = _wrap(unnumbered(figure.title), int(width * 11), 6)
     canvas.suptitle(title, fontsize=10)
     labels = [_wrap(label, int(width * 12), 4) for label in legend.samples]
@@ -188,7 +189,10 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
     axes.set_title(_wrap(panel.title, room, 3))
     axes.set_xlabel(_wrap(panel.x_label, room, 2))
     axes.set_ylabel(_wrap(panel.y_label, 36, 2))
-    if panel.log_x and axes.dataLim.x1 > 0:
+    if names := _x_names(panel, room):
+        axes.set_xticks(range(len(names)), names)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    elif panel.log_x and axes.dataLim.x1 > 0:
         _log_scale(axes, "x")
     elif all(x == int(x) for mark in panel.marks for x in getattr(mark, "x", ())):
         axes.xaxis.set_major_locator(
@@ -205,6 +209,10 @@ def _frame(axes: Axes, panel: Panel, room: int) -> None:
         below: dict[str, Any] = {"xycoords": ("axes fraction", axes.xaxis.label), "va": "top"}
         text = _wrap(panel.text, room + 2, 9)
         axes.annotate(text, (0, 0), (0, -5), textcoords="offset points", fontsize=8, **below)
+
+
+def _x_names(panel: Panel, room: int) -> list[str]:
+    return [_wrap(name, max(room // len(panel.x_names), 6), 6) for name in panel.x_names]
 
 
 def _log_scale(axes: Axes, name: str) -> None:

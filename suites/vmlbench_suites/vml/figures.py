@@ -113,6 +113,38 @@ class Boundary(_OfOneArm):
         return Panel([regions, *points], title, "x", "y", text=caption)
 
 
+class Descriptions(_OfOneArm):
+    """The best run's scores with no description, with its first one and with its last."""
+
+    def draw(self, scores_of: ScoresOf) -> Panel:
+        scores = scores_of(self.arm)
+        if not scores.runs:
+            return Panel([])
+        best = [run for run in scores.runs if scores.value(run) == scores.value(scores.best_run)]
+        run = max(best, key=lambda run: len(_updates(Trace.read(run.details()))))
+        trace = Trace.read(run.details())
+        updates = _updates(trace)
+        shown = sorted({*updates[:1], *updates[-1:]})
+        tests = {test.step: test.score for test in trace.tests}
+        tests |= dict.fromkeys(updates[-1:], trace.tests[-1].score)
+        tested = {x: tests[step] for x, step in enumerate([0, *shown]) if step in tests}
+        steps = [trace.steps[step - 1] for step in shown]
+        held_out = [step.holdout_score for step in steps]
+        marks: list[Mark] = [
+            Line(list(tested), list(tested.values()), "Test"),
+            Points(list(tested), list(tested.values()), "Test"),
+            Points(range(1, len(steps) + 1), held_out, "Holdout", faint=True),
+        ]
+        names = [f"Step {n}: {step.description}" for n, step in zip(shown, steps, strict=True)]
+        return Panel(
+            marks,
+            self._title(f"best run (Run {run.manifest.seed + 1})"),
+            y_label=scores.metric.title,
+            percent=scores.metric.is_percent,
+            x_names=["Untrained", *names],
+        )
+
+
 @dataclass(frozen=True)
 class Samples(_OfOneArm):
     """A probe's mean output at each input with its standard deviation, or the same as errors."""
@@ -152,6 +184,11 @@ def sampled(scores: Scores) -> list[Output]:
 
 def _best(scores: Scores) -> Trace | None:
     return Trace.read(scores.best_run.details()) if scores.runs else None
+
+
+def _updates(trace: Trace) -> list[int]:
+    """Return the steps, from 1, that took a new description."""
+    return [number for number, step in enumerate(trace.steps, 1) if not step.kept]
 
 
 def _axis(points: Sequence[Point], number: int = 0) -> list[float]:

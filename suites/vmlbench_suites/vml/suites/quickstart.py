@@ -9,6 +9,7 @@ from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.suite import Arm, Suite
 from vmlbench.task import ACCURACY
+from vmlbench_suites.vml.figures import Descriptions, figure
 from vmlbench_suites.vml.layouts import BEST_NOTE
 from vmlbench_suites.vml.tasks.text import NAMES
 
@@ -70,5 +71,6 @@ SUITE = Suite(
     "A short variant of VML that learns to sort names.",
     [ARM],
     [tables],
+    figures=[figure("A description being learned", Descriptions(ARM), name="learning")],
     default_model=MODEL,
 )
