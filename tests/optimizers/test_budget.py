@@ -72,7 +72,8 @@ METHODS = {**OPTIMIZERS, "hook": twice(steps=500, candidates=2, holdout=6), "cla
 
 def within(method, tokens=BUDGET):
     smaller = {name: 8 for name in ("holdout", "judges") if getattr(method, name, 0)}
-    return method.model_copy(update={"budget_tokens": tokens, **smaller})
+    to_the_end = {"patience": 0} if getattr(method, "patience", 0) else {}
+    return method.model_copy(update={"budget_tokens": tokens, **smaller, **to_the_end})
 
 
 def replays(stored, method):

@@ -68,7 +68,7 @@ def test_a_race_loses_little_and_saves_much_against_noisy_candidates():
 
 def test_the_optimizer_sees_errors_and_no_call_is_made_twice(run, server):
     server.respond = noisy
-    stored = one(run, VMLPlus(steps=2, train_size=18, test_size=2))
+    stored = one(run, VMLPlus(steps=2, patience=0, train_size=18, test_size=2))
     first, second = trace_of(stored).steps
     assert (first.predictions, first.score) == ([], None)
     assert re.fullmatch(r"Rule \d+\.(\n\nInput: n\d+\nOutput: [01]){3}", first.description)
@@ -77,8 +77,8 @@ def test_the_optimizer_sees_errors_and_no_call_is_made_twice(run, server):
     pairs = zip(second.batch, second.predictions, strict=True)
     wrong = [f"n{n}" for n, prediction in pairs if prediction != TARGETS[f"n{n}"]]
     assert set(re.findall(r'For "(n\d+)"', mending[0])) == set(wrong[:3]) != set()
-    afresh = next(prompt for prompt in asked if prompt.startswith("Each output"))
-    assert mending[0].startswith(afresh.partition("How is")[0])
+    afresh = next(prompt for prompt in asked if prompt.startswith("Here are solved"))
+    assert mending[0].startswith(afresh.partition("What is the task")[0])
     predictions = [str(b["messages"]) for b in server.requests if "predictive" in str(b)]
     assert len(predictions) == len(set(predictions))
     assert "Step 2 (batch" in vmlbench.show(stored.folder)
