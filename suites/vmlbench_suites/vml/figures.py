@@ -120,9 +120,13 @@ class Descriptions(_OfOneArm):
         scores = scores_of(self.arm)
         if not scores.runs:
             return Panel([])
-        best = [run for run in scores.runs if scores.value(run) == scores.value(scores.best_run)]
-        run = max(best, key=lambda run: len(_updates(Trace.read(run.details()))))
-        trace = Trace.read(run.details())
+        best = scores.best
+        traces = {
+            run.manifest.seed: Trace.read(run.details())
+            for run in scores.runs
+            if scores.value(run) == best
+        }
+        seed, trace = max(traces.items(), key=lambda each: len(_updates(each[1])))
         updates = _updates(trace)
         shown = sorted({*updates[:1], *updates[-1:]})
         tests = {test.step: test.score for test in trace.tests}
@@ -138,7 +142,7 @@ class Descriptions(_OfOneArm):
         names = [f"Step {n}: {step.description}" for n, step in zip(shown, steps, strict=True)]
         return Panel(
             marks,
-            self._title(f"best run (Run {run.manifest.seed + 1})"),
+            self._title(f"best run (Run {seed + 1})"),
             y_label=scores.metric.title,
             percent=scores.metric.is_percent,
             x_names=["Untrained", *names],
