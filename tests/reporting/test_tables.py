@@ -9,6 +9,7 @@ from tests.reporting.made_up import erring, runs_of, store, store_predicted, tex
 from vmlbench import ICL, MSE, VML, Arm, Task, UsageError, plain_suite
 from vmlbench.analysis.board import Board, Entrant
 from vmlbench.reporting.cells import best_cell, number, percent
+from vmlbench.reporting.effects import effect
 from vmlbench.reporting.figure import Figure
 from vmlbench.reporting.formats.latex import latex
 from vmlbench.reporting.names import for_entrant
@@ -17,6 +18,7 @@ from vmlbench.reporting.table import Cell, Section, Table
 from vmlbench.store.records import settings_label
 from vmlbench.store.runs import load_runs
 from vmlbench.suite import Suite
+from vmlbench.task import ACCURACY
 from vmlbench_suites.beyond.arms import CONTESTS
 from vmlbench_suites.vml.suites import chinese
 from vmlbench_suites.vml.tasks.plane import BLOBS_IN
@@ -44,6 +46,13 @@ def test_a_score_keeps_three_significant_digits(value, decimals):
 def test_a_share_is_not_rounded_to_none_or_all():
     shares = [0, 0.0004, 0.5, 0.99996, 1]
     assert list(map(percent, shares)) == ["0%", "0.04%", "50%", "99.996%", "100%"]
+
+
+def test_a_half_rounds_away_from_zero_however_it_was_summed():
+    assert list(map(percent, [0.4625, 0.6625, 0.3 + 0.1625])) == ["46.3%", "66.3%", "46.3%"]
+    assert [number(value, MSE, 2) for value in (1.125, 2.675, -1.125)] == ["1.13", "2.68", "-1.13"]
+    gains = 0.0125, -0.0125, -0.0004
+    assert [effect(gain, ACCURACY) for gain in gains] == ["+1.3%", "−1.3%", "+0.0%"]
 
 
 def test_latex_has_a_label_bold_and_one_line_for_a_cell(results):

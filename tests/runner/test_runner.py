@@ -85,3 +85,19 @@ def test_models_stay_open_to_the_end_of_a_with_block(runner, monkeypatch):
 def test_a_lone_callback_is_refused_before_any_call(runner):
     with pytest.raises(UsageError, match=r"callbacks=\[print\]"):
         runner(callbacks=print)
+
+
+def test_the_tables_hold_what_earlier_commands_ran_with_these_models(runner, server, results):
+    def methods_shown(summary):
+        return [row[1].text for row in summary.tables[0].rows if row[2].runs]
+
+    def only(method):
+        return Selection(task="linear", method=method, seeds=1)
+
+    other = Runner(f"openai:other@{server.url}", results=results, quiet=True)
+    other.run("vml-vs-icl", selection=only("icl"))
+    runner().run("vml-vs-icl", selection=only("constant"))
+    summary = runner().run("vml-vs-icl", selection=only("sklearn"))
+    assert methods_shown(summary) == ["Constant (control)", "SVM (control)"]
+    assert [run.manifest.method for run in summary.runs] == ["sklearn"]
+    assert "ICL" in methods_shown(other.run("vml-vs-icl", selection=only("sklearn")))

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from vmlbench.analysis.gaps import NOT_RUN
 from vmlbench.analysis.scores import Scores
@@ -23,11 +24,17 @@ def titled(metric: Metric, name: str) -> str:
     return f"({metric.title} {arrow(metric)}) {name}"
 
 
+def fixed(value: float, form: str) -> str:
+    """Format as by hand: a half rounds away from zero, whatever noise its sum left in it."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return format(Decimal(f"{value:.14g}"), form)
+
+
 def percent(share: float) -> str:
     """One decimal, or as many as tell a share from none and from all."""
     distance = 100 * min(abs(share), abs(1 - share))
     decimals = -math.floor(math.log10(distance)) if 1e-9 < distance < 0.1 else 1
-    return f"{100 * share:.{decimals}f}".removesuffix(".0") + "%"
+    return fixed(100 * share, f".{decimals}f").removesuffix(".0") + "%"
 
 
 def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
@@ -39,7 +46,7 @@ def number(value: float | None, metric: Metric, decimals: int = 3) -> str:
     if value and not 1e-4 <= abs(value) < 1e6:
         return f"{value:.2e}"
     _, _, needed = f"{value:.3g}".partition(".") if abs(value) < 100 else ("", "", "")
-    return f"{value:.{max(decimals, len(needed))}f}"
+    return fixed(value, f".{max(decimals, len(needed))}f")
 
 
 def precise(value: float | None, metric: Metric) -> str:

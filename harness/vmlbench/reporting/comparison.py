@@ -11,6 +11,7 @@ from vmlbench.analysis.spending import Bill
 from vmlbench.reporting.answers import anchor, answers
 from vmlbench.reporting.cells import (
     arrow,
+    fixed,
     percent,
     precise,
     quantity_cell,
@@ -124,7 +125,7 @@ def _ranks(comparison: Comparison) -> Table:
     rows = [
         [
             Cell(standing.label),
-            Cell(f"{standing.rank:.2f}", runs=standing.runs),
+            Cell(fixed(standing.rank, ".2f"), runs=standing.runs),
             *(Cell(str(standing.record[outcome])) for outcome in OUTCOMES),
             *map(Cell, _bill(standing.bill)[-2:]),
         ]

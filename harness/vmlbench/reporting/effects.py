@@ -5,7 +5,7 @@ from functools import partial
 
 from vmlbench.analysis.paired import Paired
 from vmlbench.analysis.verdicts import Finding, Verdict
-from vmlbench.reporting.cells import readings
+from vmlbench.reporting.cells import fixed, readings
 from vmlbench.reporting.table import DASH, Cell
 from vmlbench.task import Metric
 
@@ -51,5 +51,5 @@ def effect(gain: float, metric: Metric) -> str:
     if metric.heavy_tailed:
         ratio = math.exp(min(change, 700))
         return f"×{ratio:.0f}" if 100 <= ratio < 1e5 else f"×{ratio:#.3g}".removesuffix(".")
-    text = f"{round(100 * change, 1) + 0.0:+.1f}%" if metric.is_percent else f"{change:+.3g}"
+    text = fixed(change, "+z.1%") if metric.is_percent else f"{change:+.3g}"
     return text.replace("-", "−")

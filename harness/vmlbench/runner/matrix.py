@@ -1,6 +1,6 @@
 """The runs that one call of a `Runner` names: estimating them, or finishing them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +26,7 @@ from vmlbench.runner.summary import RunSummary
 from vmlbench.runner.workspace import Workspace
 from vmlbench.store.records import Result
 from vmlbench.store.runs import MANIFEST, StoredRun, open_run
-from vmlbench.suite import Suite
+from vmlbench.suite import Arm, Suite
 from vmlbench.support.sync import LoopThread
 
 
@@ -77,22 +77,38 @@ class Matrix:
         return progress.calls
 
     def summary(
-        self, suites: Sequence[Suite], seeds: int | None, calls: int, paths: Paths
+        self,
+        suites: Sequence[Suite],
+        specs: Collection[str],
+        seeds: int | None,
+        calls: int,
+        paths: Paths,
     ) -> RunSummary:
         jobs, console = self.jobs, self.console
-        stored, paths = with_model_notes(map(_stored, jobs), paths)
+        arms = [arm for suite in suites for arm in suite.arms]
+        stored, paths = with_model_notes([*map(_stored, jobs), *self._beside(arms, specs)], paths)
         refused = (job for job in jobs if job.result.status == "skipped" and not job.skip_reason)
         tell_reasons(console, "skipped", (job.result.reason for job in refused if not job.fault))
         reason = tell_reasons(console, "incomplete", (job.fault for job in jobs), "red")
-        board = Board(stored, [arm for suite in suites for arm in suite.arms], seeds, paths)
+        board = Board(stored, arms, seeds, paths)
         pages = [suite_page(suite, board) for suite in suites]
         tables = Tables.beside(pages, (table for page in pages for table in page.tables))
-        metrics = {arm.task.name: arm.task.metric for suite in suites for arm in suite.arms}
+        metrics = {arm.task.name: arm.task.metric for arm in arms}
         runs = []
-        for job, run in zip(jobs, stored, strict=True):
+        for job, run in zip(jobs, stored[: len(jobs)], strict=True):
             metric = replace(metrics[run.manifest.task], compute=None)  # So that it pickles.
             runs.append(Run(run.folder, run.manifest, run.result, job.run.method, metric))
         return RunSummary(runs, tables, calls, reason)
+
+    def _beside(self, arms: Sequence[Arm], specs: Collection[str]) -> list[StoredRun]:
+        """List what these models have already run of the tasks and methods that were left out."""
+        asked = {(job.run.manifest.task, job.run.manifest.method) for job in self.jobs}
+        left_out = {(arm.task.name, arm.method.name) for arm in arms} - asked
+        return [
+            run
+            for run in self.workspace.complete_runs(left_out)
+            if all(model.spec in specs for model in run.manifest.models.values())
+        ]
 
 
 def _stored(job: Job) -> StoredRun:

@@ -92,13 +92,15 @@ class Runner:
         with self:
             asked, matrix = self._open(suites, selection)
             paths = self._paths(asked)
+            models = [backend.model for cast in self.casts(asked) for backend in cast.values()]
             with consent_to(matrix.jobs, self._budget, self._account, self._console):
                 matrix.workspace.prepare()
                 asked.save(matrix.workspace.results)
-                keep_model_notes(paths, (b.model for c in self.casts(asked) for b in c.values()))
+                keep_model_notes(paths, models)
                 put_under_cap(matrix.jobs, self._budget)
                 calls = matrix.finish(self._models.loop, self._budget, callbacks.send, self.ray)
-        summary = matrix.summary(asked.suites, selection.seeds, calls, paths)
+        specs = {model.spec for model in models}
+        summary = matrix.summary(asked.suites, specs, selection.seeds, calls, paths)
         callbacks.raise_first_error()
         return summary
 

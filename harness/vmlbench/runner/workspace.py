@@ -1,6 +1,7 @@
 """A results folder as one command uses it: finding a planned run's folder, and locking it."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -11,7 +12,15 @@ from vmlbench.own.stored import OwnFolder
 from vmlbench.store.files import writing
 from vmlbench.store.identity import Settings, agrees, id_start
 from vmlbench.store.records import Manifest
-from vmlbench.store.runs import StoredRun, best_first, open_run, read_id, read_manifest, runs_under
+from vmlbench.store.runs import (
+    StoredRun,
+    best_first,
+    distinct,
+    open_run,
+    read_id,
+    read_manifest,
+    runs_under,
+)
 
 LOCAL = ".local"  # Locks and the ledger, which stay out of version control.
 
@@ -41,6 +50,13 @@ class Workspace:
             if run_id == planned.id or self._agrees(folder, planned, earlier)
         ]
         return best_first(list(map(open_run, folders)))
+
+    def complete_runs(self, kinds: Collection[tuple[str, str]]) -> list[StoredRun]:
+        """List the complete runs of these tasks, each with its method."""
+        names = {f"{task}-{method}" for task, method in kinds}
+        starts = (start for start in self._folders if start.rpartition("-")[0] in names)
+        runs = (open_run(folder) for start in starts for folder in self._folders[start])
+        return [run for run in distinct(runs) if run.complete]
 
     def _agrees(self, folder: Path, planned: Manifest, earlier: Settings) -> bool:
         try:
