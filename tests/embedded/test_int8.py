@@ -25,6 +25,16 @@ def test_layers_stay_near_exact_in_spite_of_outliers_and_ignore_their_batch(tmp_
         assert torch.equal(layer(states[:, 2:3]), result[:, 2:3])
 
 
+def test_an_mlp_gives_the_same_bits_and_allocates_no_wide_tensor(tmp_path):
+    mlp = load_engine(save_model(tmp_path), dtype="int8").model.get_decoder().layers[0].mlp
+    states, wide = torch.randn(1, 50, 64), []
+    expected = type(mlp).forward(mlp, states)
+    mlp.gate_proj.register_forward_hook(lambda _, __, result: wide.append(result))
+    mlp.down_proj.register_forward_pre_hook(lambda _, given: wide.extend(given))
+    assert torch.equal(mlp(states), expected)
+    assert wide[0].data_ptr() == wide[1].data_ptr()
+
+
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_scores_are_near_float32(tmp_path, architecture):
     folder = save_model(tmp_path, architecture, **WINDOWS.get(architecture, {}))

@@ -7,8 +7,9 @@ outliers and leaves the product unchanged.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
@@ -16,7 +17,9 @@ import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
+from torch.nn.functional import silu
 
+from vmlbench.backends.embedded.kernels import is_gated_mlp
 from vmlbench.support.downloads import replacing
 
 LAYOUT = 1  # Of the cached files. Raise it with any change to what `_convert` writes.
@@ -81,6 +84,14 @@ def quantize(parents: Sequence[nn.Module], cache: Path) -> None:
     session = onnxruntime.InferenceSession(cache / GRAPH, options, ["CPUExecutionProvider"])
     for number, (parent, name, linear) in enumerate(places):
         setattr(parent, name, Int8Linear(session, number, linear.bias))
+    for mlp in filter(is_gated_mlp, parents):
+        mlp.forward = partial(_gate_in_place, mlp)
+
+
+def _gate_in_place(mlp: Any, states: Tensor) -> Any:
+    """glibc would map new pages for each of these wide tensors, in a tenth of a prompt's time."""
+    gate = silu(mlp.gate_proj(states), inplace=True)
+    return mlp.down_proj(gate.mul_(mlp.up_proj(states)))
 
 
 def _convert(weights: Sequence[Tensor], cache: Path) -> None:

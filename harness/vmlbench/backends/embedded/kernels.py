@@ -44,6 +44,10 @@ class FusedMlp(nn.Module):
         return self.down(_onednn._linear_pointwise.binary(states, gate, *self.up.packed, "mul"))
 
 
+def is_gated_mlp(module: Any) -> bool:
+    return hasattr(module, "gate_proj") and "SiLU" in type(module.act_fn).__name__
+
+
 def keep_freed_memory() -> None:
     """Once glibc has freed so large a block, it reuses smaller ones and maps no new pages."""
     torch.empty(31 << 20, dtype=torch.uint8)
@@ -54,7 +58,7 @@ def pack(module: nn.Module) -> None:
     for name, child in module.named_children():
         if isinstance(child, nn.Linear):
             setattr(module, name, PackedLinear(child))
-        elif hasattr(child, "gate_proj") and "SiLU" in type(child.act_fn).__name__:
+        elif is_gated_mlp(child):
             setattr(module, name, FusedMlp(child))
         else:
             pack(child)
