@@ -1,5 +1,7 @@
 """The 8-bit path on tiny models. `test_real_models.py` checks its quality on real weights."""
 
+import weakref
+
 import pytest
 
 from tests.embedded.test_engine import WINDOWS, family, noise, scoring
@@ -33,6 +35,17 @@ def test_an_mlp_gives_the_same_bits_and_allocates_no_wide_tensor(tmp_path):
     mlp.down_proj.register_forward_pre_hook(lambda _, given: wide.extend(given))
     assert torch.equal(mlp(states), expected)
     assert wide[0].data_ptr() == wide[1].data_ptr()
+
+
+def test_a_dropped_mlp_frees_its_weights_at_once(tmp_path):
+    mlp = torch.nn.ModuleDict(
+        {f"{n}_proj": torch.nn.Linear(64, 64) for n in ("gate", "up", "down")}
+    )
+    mlp.act_fn = torch.nn.SiLU()
+    int8.quantize([mlp], tmp_path)
+    layer = weakref.ref(mlp.gate_proj)
+    del mlp
+    assert layer() is None
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)

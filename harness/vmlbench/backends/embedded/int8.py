@@ -85,13 +85,12 @@ def quantize(parents: Sequence[nn.Module], cache: Path) -> None:
     for number, (parent, name, linear) in enumerate(places):
         setattr(parent, name, Int8Linear(session, number, linear.bias))
     for mlp in filter(is_gated_mlp, parents):
-        mlp.forward = partial(_gate_in_place, mlp)
+        mlp.forward = partial(_gate_in_place, mlp.gate_proj, mlp.up_proj, mlp.down_proj)
 
 
-def _gate_in_place(mlp: Any, states: Tensor) -> Any:
+def _gate_in_place(gate: Any, up: Any, down: Any, states: Tensor) -> Any:
     """glibc would map new pages for each of these wide tensors, in a tenth of a prompt's time."""
-    gate = silu(mlp.gate_proj(states), inplace=True)
-    return mlp.down_proj(gate.mul_(mlp.up_proj(states)))
+    return down(silu(gate(states), inplace=True).mul_(up(states)))
 
 
 def _convert(weights: Sequence[Tensor], cache: Path) -> None:
