@@ -21,6 +21,8 @@ _HEDGE = re.compile(
     r"|actually|wait|correction|instead|rather|sorry|wrong|incorrect)\b|或|如果|否则",
     re.IGNORECASE,
 )
+# Not before a minus sign, which may make a rival of the value's own digits.
+_CONJUNCTION = re.compile(r"(?:\b(?:or|if|but)\b|或|如果)(?!.*-\d)", re.IGNORECASE | re.DOTALL)
 # Not NFKC, which would turn 3² into 32.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–—【】。、“”‘’\u3000\u00a0\u202f≈", "---[].,\"\"''   ="
@@ -70,6 +72,8 @@ def bare(text: str) -> str:
 def is_harmless(afterthought: str, names_a_rival: bool) -> bool:
     """Tell whether a value stands in spite of the words after it."""
     explains = EXPLAINS.match(afterthought)
+    if explains and not names_a_rival:  # With no other value to offer, these only join its words.
+        afterthought = _CONJUNCTION.sub("", afterthought)
     return not _HEDGE.search(afterthought) and bool(explains or not names_a_rival)
 
 
