@@ -7,6 +7,7 @@ with it, is marked less clearly, or was taken back. Otherwise the reply is unrea
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -88,7 +89,7 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
     value = read(last.values[-1])
     standing = [each for each in statements if not is_replaced(each, last, text)]
     others = {other for each in standing for other in each.values} - {last.values[-1]}
-    if any(other != value for other in readable(others)):
+    if not all(_agrees(other, value) for other in readable(others)):
         raise UnreadableError("the reply gives several outputs")
     if _goes_on(text[last.end :], max(each.mark for each in standing)):
         raise UnreadableError("the reply goes on after its output")
@@ -147,6 +148,14 @@ def is_replaced(statement: Statement, last: Statement, text: str) -> bool:
         return False
     taken_back = RETRACTION.search(text, statement.start, last.start)
     return statement.mark < last.mark or last.mark == Mark.CORRECTED or bool(taken_back)
+
+
+def _agrees(earlier: object, last: object) -> bool:
+    """A number agrees with its own rounding, unless that is to a whole number."""
+    if not (isinstance(earlier, float) and isinstance(last, float)) or last.is_integer():
+        return earlier == last
+    exact, rounded = Decimal(str(earlier)), Decimal(str(last))
+    return 2 * abs(exact - rounded) <= Decimal(10) ** int(rounded.as_tuple().exponent)
 
 
 def _goes_on(rest: str, mark: Mark) -> bool:
