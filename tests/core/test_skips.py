@@ -34,7 +34,9 @@ def outcomes(pytester, monkeypatch):
     def run(source, *options, ci):
         monkeypatch.setenv("CI", "true" if ci else "")
         pytester.makepyfile(source)
-        return pytester.runpytest_inprocess(*options).parseoutcomes()
+        counts = pytester.runpytest_inprocess(*options).parseoutcomes()
+        counts.pop("warnings", None)  # They depend on which plugins are installed.
+        return counts
 
     return run
 
