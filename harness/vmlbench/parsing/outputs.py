@@ -60,6 +60,7 @@ _SENTENCE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LAST_LINE = re.compile(r"[.!。]\s{0,9}\n(?=[^\n]{1,80}\Z)")
+_WITH_DECIMALS = re.compile(r"(?:\d[\d,]*)?\.\d+")
 _STARTS_AS_NUMBER = re.compile(r"[\W_]*\d")
 _SECOND_THOUGHT = re.compile(r"[,;.] (?:in fact|or rather|more precisely|I mean),? ", re.IGNORECASE)
 
@@ -89,7 +90,7 @@ def read_output(text: str, read_value: Callable[[str], T]) -> T:
     value = read(last.values[-1])
     standing = [each for each in statements if not is_replaced(each, last, text)]
     others = {other for each in standing for other in each.values} - {last.values[-1]}
-    if not all(_agrees(other, value) for other in readable(others)):
+    if not all(_agrees(other, value, last.values[-1]) for other in readable(others)):
         raise UnreadableError("the reply gives several outputs")
     if _goes_on(text[last.end :], max(each.mark for each in standing)):
         raise UnreadableError("the reply goes on after its output")
@@ -150,12 +151,14 @@ def is_replaced(statement: Statement, last: Statement, text: str) -> bool:
     return statement.mark < last.mark or last.mark == Mark.CORRECTED or bool(taken_back)
 
 
-def _agrees(earlier: object, last: object) -> bool:
-    """A number agrees with its own rounding, unless that is to a whole number."""
-    if not (isinstance(earlier, float) and isinstance(last, float)) or last.is_integer():
+def _agrees(earlier: object, last: object, written: str) -> bool:
+    """A number agrees with its own rounding to the decimals that are written, if any are."""
+    if earlier == last or not (isinstance(earlier, float) and isinstance(last, float)):
         return earlier == last
-    exact, rounded = Decimal(str(earlier)), Decimal(str(last))
-    return 2 * abs(exact - rounded) <= Decimal(10) ** int(rounded.as_tuple().exponent)
+    numerals = [Decimal(each.replace(",", "")) for each in _WITH_DECIMALS.findall(written)]
+    places = [int(each.as_tuple().exponent) for each in numerals if float(each) == abs(last)]
+    gap = abs(Decimal(str(earlier)) - Decimal(str(last)))
+    return bool(places) and 2 * gap <= Decimal(10) ** min(places)
 
 
 def _goes_on(rest: str, mark: Mark) -> bool:

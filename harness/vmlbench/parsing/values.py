@@ -6,6 +6,7 @@ from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.latex import BOX
 
 NUMERAL = re.compile(r"\d+(?:\.\d+)?")
+_SIGNED = re.compile(rf"(?:(?<![a-z\d)])-)?{NUMERAL.pattern}", re.IGNORECASE)
 OPERATION = re.compile(r"[\w)] ?(?:[-−+*/×÷·^]+ ?[-\d(.a-z$€]|[²³])|\d ?\(-?\d")
 # How an afterthought begins that gives a reason, and so may name other values.
 EXPLAINS = re.compile(
@@ -21,8 +22,7 @@ _HEDGE = re.compile(
     r"|actually|wait|correction|instead|rather|sorry|wrong|incorrect)\b|或|如果|否则",
     re.IGNORECASE,
 )
-# Not before a minus sign, which may make a rival of the value's own digits.
-_CONJUNCTION = re.compile(r"(?:\b(?:or|if|but)\b|或|如果)(?!.*-\d)", re.IGNORECASE | re.DOTALL)
+_CONJUNCTION = re.compile(r"\b(?:or|if|but)\b|或|如果", re.IGNORECASE)
 # Not NFKC, which would turn 3² into 32.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–—【】。、“”‘’\u3000\u00a0\u202f≈", "---[].,\"\"''   ="
@@ -90,8 +90,8 @@ def unwrapped(text: str) -> str:
 
 
 def _unless_rival(afterthought: re.Match[str]) -> str:
-    stated = map(float, NUMERAL.findall(afterthought.string[: afterthought.start()]))
-    others = {*map(float, NUMERAL.findall(afterthought[0]))}.difference(stated)
+    stated = map(float, _SIGNED.findall(afterthought.string[: afterthought.start()]))
+    others = {*map(float, _SIGNED.findall(afterthought[0]))}.difference(stated)
     return "" if is_harmless(afterthought[0], bool(others)) else afterthought[0]
 
 
