@@ -1531,6 +1531,7 @@ const ROWS = [
 ["names-vml-s0-5f2740763a91","names","vml","epochs=2","hf:HuggingFaceTB/SmolLM3-3B (int8)",0,"Acc.","50%",0.5,"","complete","","site/runs/8d5a43d0be905697.js"],
 ["names-vml-s1-bba844e37a75","names","vml","epochs=2","hf:HuggingFaceTB/SmolLM3-3B (int8)",1,"Acc.","55%",0.55,"","complete","no pattern","site/runs/f647745cca185e74.js"],
 ["names-vml-s2-fe729bad373c","names","vml","epochs=2","hf:HuggingFaceTB/SmolLM3-3B (int8)",2,"Acc.","50%",0.5,"","complete","no pattern","site/runs/36b8cb6de1256971.js"],
+["names-vml-s3-38190b2bcb37","names","vml","epochs=2","hf:HuggingFaceTB/SmolLM3-3B (int8)",3,"Acc.","50%",0.5,"","complete","no pattern","site/runs/a351c7306e0cd707.js"],
 ["names-vml-s4-53d160fed472","names","vml","epochs=2","hf:HuggingFaceTB/SmolLM3-3B (int8)",4,"Acc.","55%",0.55,"","complete","no pattern","site/runs/59a03174ccdf99cd.js"],
 ["names-vml-s0-a14698f5a222","names","vml","epochs=2, learner_tokens=64, optimizer_tokens=256","hf:HuggingFaceTB/SmolLM2-360M-Instruct",0,"Acc.","50%",0.5,"","complete","no values, no pattern","site/runs/6530660843267a63.js"],
 ["newsgroups-svc-llm-s0-6a879e9c6c65","newsgroups-svc","llm","","hf:HuggingFaceTB/SmolLM2-1.7B-Instruct",0,"Best error","0.208",0.20804567180031863,"","complete","","site/runs/f9f40ba72b3ca993.js"],
