@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 
 from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.values import bare
@@ -52,8 +53,22 @@ def read_probabilities(text: str, count: int) -> list[float]:
 def plain_number(text: str) -> float:
     spelt = _POWER_OF_TEN.sub(lambda power: f"^{power[0].translate(_FROM_SUPERSCRIPT)}", text)
     if match := _NUMBER.fullmatch(spelt):
-        digits = match["digits"].replace(",", "")
+        digits = _ungrouped(match["digits"])
         value = float(f"{digits}e{match['exponent'] or 0}") / float(match["divisor"] or 1)
         if math.isfinite(value):
             return value
     raise UnreadableError(f"{text!r} is not a number")
+
+
+def rounds_to(number: float, rounded: float, text: str) -> bool:
+    """Tell whether `rounded` is `number` to the decimals that it has in `text`, if it has any."""
+    numerals = [_ungrouped(each) for each in re.findall(_DIGITS, text)]
+    places = max(
+        (len(each.partition(".")[2]) for each in numerals if float(each) == abs(rounded)), default=0
+    )
+    gap = abs(Decimal(str(number)) - Decimal(str(rounded)))
+    return places > 0 and 2 * gap <= Decimal(10) ** -places
+
+
+def _ungrouped(digits: str) -> str:
+    return digits.replace(",", "")

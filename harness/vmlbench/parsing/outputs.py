@@ -7,7 +7,6 @@ with it, is marked less clearly, or was taken back. Otherwise the reply is unrea
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from decimal import Decimal
 from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -16,6 +15,7 @@ from vmlbench.parsing import UnreadableError
 from vmlbench.parsing.chatter import DOUBT, RETRACTION, without_closing
 from vmlbench.parsing.fields import EXPLANATIONS, MAX_FIELDS, Field, unfenced, without_json
 from vmlbench.parsing.latex import BOX, without_latex
+from vmlbench.parsing.numbers import rounds_to
 from vmlbench.parsing.working import values_at
 
 T = TypeVar("T")
@@ -60,7 +60,6 @@ _SENTENCE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LAST_LINE = re.compile(r"[.!。]\s{0,9}\n(?=[^\n]{1,80}\Z)")
-_WITH_DECIMALS = re.compile(r"(?:\d[\d,]*)?\.\d+")
 _STARTS_AS_NUMBER = re.compile(r"[\W_]*\d")
 _SECOND_THOUGHT = re.compile(r"[,;.] (?:in fact|or rather|more precisely|I mean),? ", re.IGNORECASE)
 
@@ -152,13 +151,9 @@ def is_replaced(statement: Statement, last: Statement, text: str) -> bool:
 
 
 def _agrees(earlier: object, last: object, written: str) -> bool:
-    """A number agrees with its own rounding to the decimals that are written, if any are."""
-    if earlier == last or not (isinstance(earlier, float) and isinstance(last, float)):
-        return earlier == last
-    numerals = [Decimal(each.replace(",", "")) for each in _WITH_DECIMALS.findall(written)]
-    places = [int(each.as_tuple().exponent) for each in numerals if float(each) == abs(last)]
-    gap = abs(Decimal(str(earlier)) - Decimal(str(last)))
-    return bool(places) and 2 * gap <= Decimal(10) ** min(places)
+    if isinstance(earlier, float) and isinstance(last, float) and earlier != last:
+        return rounds_to(earlier, last, written)
+    return earlier == last
 
 
 def _goes_on(rest: str, mark: Mark) -> bool:
