@@ -133,3 +133,15 @@ def test_a_gap_in_accuracy(results, wrong, gap, answer, reason):
         answer,
         reason,
     )
+
+
+def test_failed_runs_are_put_down_to_their_column(run, server):
+    respond, server.respond = server.respond, lambda body: "I don't know."
+    run("fresh", task="linear", method="vml", seeds=1, settings=TINY)
+    server.respond = respond
+
+    def row(seeds):
+        return rows(run("fresh", seeds=seeds, settings=TINY, **LINES).tables[-1])[0]
+
+    assert row(seeds=1)["Gap"].detail == "Paper's failed 1 of 1"
+    assert row(seeds=3)["Large gap"].detail == "Paper's failed 1 of 3"

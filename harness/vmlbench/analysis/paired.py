@@ -38,6 +38,7 @@ class Paired:
     one_problem: bool = False  # Every seed had the same data, as in a search.
     unfinished: int = 0  # Runs of either side that were started and have no score.
     sides: Sequence[Scores] = ()  # Their runs that have a partner.
+    names: Sequence[str] = ("first", "second")  # Of the sides.
 
     @classmethod
     def of(cls, first: Scores, second: Scores) -> "Paired":
@@ -100,7 +101,7 @@ class Paired:
     @property
     def failures(self) -> str:
         """The failed runs, in words."""
-        sides = zip(("first", "second"), self.failed, strict=True)
+        sides = zip(self.names, self.failed, strict=True)
         return ", ".join(f"{side} failed {n} of {self.pairs}" for side, n in sides if n)
 
     @cached_property

@@ -31,7 +31,8 @@ ENTRIES = [
     for method in (VML(), ICL())
     for task in (family.paper, family.fresh)
 ]
-COLUMNS = ["Model", "Method", "Fresh seed", "Paper's", "Fresh", "Gap", "95% interval", "Large gap"]
+SIDES = ("Paper's", "Fresh")
+COLUMNS = ["Model", "Method", "Fresh seed", *SIDES, "Gap", "95% interval", "Large gap"]
 NOTES = [
     "Paper's and Fresh are relative to a classical fit of each run's own data: MSE ÷ the fit's "
     "(geometric mean of runs), or accuracy less the fit's. Beneath is the score itself.",
@@ -66,12 +67,14 @@ class _Contrast:
         paper, fresh = (board.scores(arm, entrant) for arm in self.arms)
         paired = Paired.of(relative(paper, self.family), relative(fresh, self.family))
         doubt = "" if learned_anything(paper, self.family) else "no better than a constant"
-        return Evidence("", paired, FACTOR if paper.metric.is_loss else POINTS, doubt)
+        large = FACTOR if paper.metric.is_loss else POINTS
+        return Evidence("", replace(paired, names=SIDES), large, doubt)
 
     def row(self, board: Board, entrant: Entrant, finding: Finding) -> list[Cell]:
         sides = [board.scores(arm, entrant) for arm in self.arms]
         paper, fresh = (relative(side, self.family) for side in sides)
-        gap, interval, *_ = effect_cells(Paired.of(fresh, paper), finding.p)
+        paired = replace(Paired.of(fresh, paper), names=SIDES[::-1])
+        gap, interval, *_ = effect_cells(paired, finding.p)
         return [
             model_cell(_with_seed(entrant, PUBLIC_SEED)),  # The seed has a column of its own.
             Cell(self.entry.label_for(fresh.runs)),
